@@ -1,0 +1,1 @@
+"""What is stored: the schema, the two stores, and data on its way in and out."""

@@ -1,0 +1,121 @@
+"""The tables that Vouch reads and writes, and what each column holds."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Kind(Enum):
+    ID = auto()  # text that names a node
+    CONTACT = auto()  # an id or a phone number: never repeated in a message
+    TEXT = auto()
+    LIST = auto()
+    PERMISSIONS = auto()  # a list, in which `none` means empty
+    NUMBER = auto()
+    COUNT = auto()  # a whole number
+    FLAG = auto()
+    CHOICE = auto()
+    TIME = auto()
+    TIMEZONE = auto()
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    required: bool = False
+    choices: tuple[str, ...] = ()
+    bounds: tuple[float, float] = (0, 1e12)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: tuple[Column, ...]
+
+
+_ID = Column("id", Kind.ID, required=True)
+_EVENT_ID = Column("id", Kind.ID)
+_USER = Column("user", Kind.ID, required=True)
+_APP = Column("app", Kind.ID, required=True)
+_NAME = Column("name", Kind.TEXT)
+_TIME = Column("time", Kind.TIME)
+_COUNT = Column("count", Kind.COUNT)
+_SECONDS = Column("seconds", Kind.NUMBER)
+_LOCATION = Column("location", Kind.ID)
+_DEVICE = Column("device", Kind.ID)
+_VERSION = Column("version", Kind.TEXT)
+_RECOMMENDATION = Column("recommendation", Kind.ID)
+# An export sets this on the row that sums up what retention removed.
+_EXPIRED = Column("vouch_expired", Kind.FLAG)
+
+VERDICTS = ("malicious", "benign")
+OUTCOMES = ("accepted", "rejected", "missed", "outgoing")
+REACTIONS = ("uninstall", "dismiss", "impression", "click")
+
+APPS = Table(
+    "apps",
+    (
+        _ID,
+        _NAME,
+        Column("category", Kind.LIST),
+        Column("description", Kind.TEXT),
+        Column("snippets", Kind.TEXT),
+        _VERSION,
+        Column("permissions", Kind.PERMISSIONS),
+        Column("popularity", Kind.NUMBER),
+        Column("verdict", Kind.CHOICE, choices=VERDICTS),
+        Column("icon", Kind.TEXT),
+        Column("url", Kind.TEXT),
+        Column("offered", Kind.FLAG),
+    ),
+)
+USERS = Table("users", (_ID, Column("phone", Kind.CONTACT), Column("timezone", Kind.TIMEZONE)))
+LOCATIONS = Table(
+    "locations",
+    (
+        _ID,
+        _NAME,
+        Column("kind", Kind.TEXT),
+        Column("lat", Kind.NUMBER, bounds=(-90, 90)),
+        Column("lon", Kind.NUMBER, bounds=(-180, 180)),
+    ),
+)
+INSTALLS = Table("installs", (_USER, _APP, _DEVICE, _VERSION, _TIME, _RECOMMENDATION, _EVENT_ID))
+USAGE = Table(
+    "usage",
+    (_USER, _APP, _TIME, _COUNT, _SECONDS, _LOCATION, _RECOMMENDATION, _EVENT_ID, _EXPIRED),
+)
+CALLS = Table(
+    "calls",
+    (
+        _USER,
+        Column("contact", Kind.CONTACT, required=True),
+        _TIME,
+        _COUNT,
+        _SECONDS,
+        Column("outcome", Kind.CHOICE, choices=OUTCOMES),
+        _LOCATION,
+        Column("relationship", Kind.TEXT),
+        _EVENT_ID,
+        _EXPIRED,
+    ),
+)
+VISITS = Table(
+    "visits",
+    (_USER, Column("location", Kind.ID, required=True), _TIME, _COUNT, _EVENT_ID, _EXPIRED),
+)
+FEEDBACK = Table(
+    "feedback",
+    (
+        _USER,
+        _APP,
+        Column("type", Kind.CHOICE, required=True, choices=REACTIONS),
+        _TIME,
+        _DEVICE,
+        _RECOMMENDATION,
+        _EVENT_ID,
+    ),
+)
+
+# In the order in which an import applies them: nodes, then what people did.
+TABLES = {t.name: t for t in (APPS, USERS, LOCATIONS, INSTALLS, USAGE, CALLS, VISITS, FEEDBACK)}

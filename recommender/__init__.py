@@ -1,0 +1,1 @@
+"""What is learned: arrays and frames in, models out."""

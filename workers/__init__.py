@@ -1,0 +1,1 @@
+"""When it is learned: jobs, their queue and the snapshots they publish."""
