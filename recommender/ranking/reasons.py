@@ -1,0 +1,119 @@
+"""Contributions, and the words for them that the person holding the phone reads."""
+
+from collections.abc import Sequence
+
+from recommender.context import LOCATION
+from recommender.ranking.query import Explanation, Ranked, Shelf
+from recommender.ranking.tables import Names, Tables, find
+
+NOTABLE = 0.05  # log-odds below which a contribution is not worth a reason
+STANDINGS = ("More from the catalogue", "Widely downloaded", "Used by others", "Popular")
+_CONTACTS = "Used in your circle of contacts"
+_CATEGORY = (
+    "You use {} apps",
+    "{} apps are popular at places you visit",
+    "{} apps are popular in your circle of contacts",
+)
+_CLOCK = {
+    ("daypart", "night"): "Often used at night",
+    ("daypart", "morning"): "Often used in the morning",
+    ("daypart", "afternoon"): "Often used in the afternoon",
+    ("daypart", "evening"): "Often used in the evening",
+    ("day", "weekday"): "Often used on weekdays",
+    ("day", "weekend"): "Often used at weekends",
+}
+
+
+class Explainer:
+    """Personal reasons come first, by strength. Popularity, true for everybody, comes last."""
+
+    def __init__(self, tables: Tables, names: Names) -> None:
+        self._tables = tables
+        self._names = names
+        self._categories = [form.format(name) for name in names.categories for form in _CATEGORY]
+        self._places = [
+            f"Popular around {name}" if name else "Popular around a place you visit"
+            for name in names.place_names
+        ]
+
+    def explain(self, ranked: Ranked, positions: Sequence[int], shelf: Shelf) -> list[Explanation]:
+        tables, allowed = self._tables, shelf.allowed.data
+        at = list(positions)
+        slots = ranked.slots.take(at)
+        rows = zip(
+            tables.parts.take(slots, axis=0).tolist(),
+            tables.causes.take(slots, axis=0).tolist(),
+            tables.standing.take(ranked.apps.take(at)).tolist(),
+            ranked.scores.take(at).tolist(),
+            ranked.bases.take(at).tolist(),
+            self._boosted(ranked, at, allowed) if ranked.boosts else [()] * len(at),
+            strict=True,
+        )
+        explanations = []
+        for parts, (first, second, place, category), standing, score, base, boosts in rows:
+            similar, contacts, places, categories = parts
+            contributions = {
+                "similar_apps": similar,
+                "contacts": contacts,
+                "places": places,
+                "categories": categories,
+                "popularity": base - similar - contacts - places - categories,
+            }
+            said = []
+            if similar > NOTABLE:
+                said.append((similar, self._used_with(first, second, allowed)))
+            if contacts > NOTABLE:
+                said.append((contacts, _CONTACTS))
+            if places > NOTABLE:
+                said.append((places, self._places[place]))
+            if categories > NOTABLE:
+                said.append((categories, self._categories[category]))
+            for name, amount, text in boosts:
+                contributions[name] = contributions.get(name, 0.0) + amount
+                base += amount
+                if amount > NOTABLE:
+                    said.append((amount, text))
+            contributions["risk"] = score - base
+            said.sort(reverse=True)
+            reasons = [text for _, text in said[:3]]
+            if not reasons or (len(reasons) < 3 and standing == len(STANDINGS) - 1):
+                reasons.append(STANDINGS[standing])
+            explanations.append(Explanation(contributions, reasons))
+        return explanations
+
+    def _used_with(self, first: int, second: int, allowed: memoryview) -> str:
+        names = self._names.app_names
+        if second >= 0 and allowed[second]:
+            if allowed[first]:
+                return f"Often used with {names[first]} and {names[second]}"
+            return f"Often used with {names[second]}"
+        if first >= 0 and allowed[first]:
+            return f"Often used with {names[first]}"
+        return "Often used with apps like yours"
+
+    def _boosted(
+        self, ranked: Ranked, at: list[int], allowed: memoryview
+    ) -> Sequence[Sequence[tuple[str, float, str]]]:
+        """For each position, the name, amount and wording of its boosts."""
+        found: list[list[tuple[str, float, str]]] = [[] for _ in at]
+        for boost in ranked.boosts:
+            entries = find(boost.apps, ranked.apps.take(at)).tolist()
+            for row, entry in zip(found, entries, strict=True):
+                if entry >= 0:
+                    text = self._cause(boost.name, boost.causes.item(entry), allowed)
+                    row.append((boost.name, boost.amounts.item(entry), text))
+        return found
+
+    def _cause(self, name: str, cause: int, allowed: memoryview) -> str:
+        names = self._names
+        if name == "categories":
+            return f"Also in {names.categories[cause]}"
+        if name == "similar_apps":
+            return f"Often used with {names.app_names[cause] if allowed[cause] else 'this app'}"
+        if name == "recent":
+            app = names.app_names[cause] if allowed[cause] else "an app"
+            return f"Goes with {app}, which you recently took up"
+        key, value = names.contexts[cause]
+        if key == LOCATION:
+            return f"Popular around {names.place_names[cause] or 'here'}"
+        return _CLOCK.get((key, value), f"Often used when {key} is {value}")

@@ -1,0 +1,92 @@
+"""What a model holds: flat arrays that processes can share, and the names that go with them."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recommender.ranking.query import Floats, Ints
+
+# The columns of `Tables.parts`. Popularity is what remains of a candidate's score.
+PARTS = ("similar_apps", "contacts", "places", "categories")
+SOURCES = ("popular", "personal", "contacts", "places")
+WARM, COLD = 0, 1
+
+
+@dataclass(frozen=True, slots=True)
+class Lists:
+    """Numbered lists of apps, end to end, with a weight for each entry where one is needed."""
+
+    starts: Ints
+    apps: Ints
+    weights: Floats
+
+    def span(self, row: int) -> slice:
+        return slice(self.starts.item(row), self.starts.item(row + 1))
+
+    def __getitem__(self, row: int) -> Ints:
+        return self.apps[self.span(row)]
+
+
+@dataclass(frozen=True, slots=True)
+class Tables:
+    """Lists are in order of app unless a comment says otherwise."""
+
+    candidates: Lists  # by user, weighted by score
+    parts: Floats  # candidates × PARTS, then a row of zeros for top-ups
+    causes: Ints  # likewise: two apps, a place, and 3 · category + its strongest part; or -1
+    sources: Ints  # by user: an index into SOURCES
+    cohorts: Ints  # by user: WARM or COLD
+    extremes: Floats  # users × 2: the lowest and the highest score of their candidates
+    hidden: Lists  # by user
+    owned: Lists  # by user: the apps that they count towards in any pool
+    neighbours: Lists  # by app, weighted 0 to 1
+    contexts: Lists  # by context, weighted 0 to 1
+    members: Lists  # by category
+    charts: Lists  # by category, the most popular first
+    categories: Lists  # by app: its categories
+    chart: Ints  # every app, the most popular first
+    popularity: Floats  # by app
+    priors: Floats  # cohorts × apps: the contribution of popularity
+    standing: Ints  # by app: an index into `reasons.STANDINGS`
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        arrays = {}
+        for table in fields(self):
+            value = getattr(self, table.name)
+            if table.type is Lists:
+                arrays |= {f"{table.name}_{f.name}": getattr(value, f.name) for f in fields(Lists)}
+            else:
+                arrays[table.name] = value
+        return arrays
+
+    @classmethod
+    def load(cls, arrays: dict[str, NDArray[Any]]) -> Self:
+        # A plain view shares the pages of a memory map, and is several times quicker to slice.
+        plain = {name: np.asarray(array) for name, array in arrays.items()}
+        tables: dict[str, Any] = {
+            table.name: Lists(*(plain[f"{table.name}_{f.name}"] for f in fields(Lists)))
+            if table.type is Lists
+            else plain[table.name]
+            for table in fields(cls)
+        }
+        return cls(**tables)
+
+
+@dataclass(frozen=True, slots=True)
+class Names:
+    users: list[str]
+    apps: list[str]
+    app_names: list[str]
+    categories: list[str]
+    place_names: list[str | None]
+    contexts: list[list[str]]  # key and value; the places come first, in their own order
+
+
+def find(ascending: Ints, apps: Ints) -> Ints:
+    """Where each of `apps` is in `ascending`, or -1."""
+    if not len(ascending):
+        return np.full(len(apps), -1)
+    at = ascending.searchsorted(apps)
+    return np.where(ascending.take(at, mode="clip") == apps, at, -1)
