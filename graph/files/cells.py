@@ -1,0 +1,102 @@
+"""What every format is reduced to before conversion: named columns of text."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from typing import Any
+
+import orjson
+import polars as pl
+
+from graph.tables import Kind, Table
+
+type Problem = tuple[int, str | None, str]  # row, field, message
+
+BATCH = 50_000  # rows held as Python objects at a time
+UNREADABLE = "\0"  # no column accepts a NUL, so it stands for any value that has no spelling
+_LISTS = (Kind.LIST, Kind.PERMISSIONS, Kind.TEXT, None)
+
+
+@dataclass(frozen=True)
+class Cells:
+    frame: pl.DataFrame  # "row", then String columns named by `Header.match`
+    problems: list[Problem] = field(default_factory=list)
+    regional: bool = False  # saved in a way that leaves open whether 1.234 is a thousand
+
+
+def kind_of(table: Table, name: str | None) -> Kind | None:
+    return next((column.kind for column in table.columns if column.name == name), None)
+
+
+def spell_column(name: str, values: Sequence[Any], kind: Kind | None) -> pl.Series:
+    """Native values as a CSV file would hold them."""
+    try:
+        if set(map(type, values)) <= {str, type(None)}:
+            return pl.Series(name, values, pl.String)
+    except UnicodeError:
+        pass  # a lone surrogate, which `_spell` finds
+    return pl.Series(name, [_spell(value, kind) for value in values], pl.String)
+
+
+def _spell(value: Any, kind: Kind | None) -> str | None:
+    match value:
+        case None:
+            return None
+        case str():
+            return UNREADABLE if re.search("[\ud800-\udfff]", value) else value
+        case bool():
+            return "true" if value else "false"
+        case int():
+            return str(value) if value.bit_length() < 1000 else UNREADABLE
+        case float():
+            return _spell_float(value, kind)
+        case date():
+            return value.isoformat()
+        case timedelta():
+            return _spell_float(value.total_seconds(), kind)
+        case list() if kind in _LISTS and not any(isinstance(v, list | dict) for v in value):
+            if not value and kind is Kind.PERMISSIONS:
+                return "none"
+            return "|".join(filter(None, (_spell(item, None) for item in value)))
+        case list() | dict() | bytes():
+            try:
+                return (
+                    UNREADABLE
+                    if kind
+                    else orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()
+                )
+            except TypeError:
+                return UNREADABLE
+    return str(value)
+
+
+def _spell_float(value: float, kind: Kind | None) -> str | None:
+    if math.isnan(value):
+        return None
+    text = repr(value).removesuffix(".0")
+    # A fourth decimal keeps 1.234 from ever being taken for a thousand.
+    return text + "0" if kind in (Kind.NUMBER, Kind.COUNT) and text[-4:-3] == "." else text
+
+
+def from_grid(grid: pl.DataFrame, names: Sequence[str], targets: Sequence[str | None]) -> Cells:
+    """Name the columns of a sheet, which has "row" and then one column for each target."""
+    row, *columns = grid.get_columns()
+    named = [(c, name, t) for c, name, t in zip(columns, names, targets, strict=True) if t]
+    # Files that were joined end to end repeat their header.
+    keep = (
+        ~pl.DataFrame([c == name for c, name, _ in named])
+        .fill_null(False)
+        .select(pl.all_horizontal(pl.all()))
+        .to_series()
+    )
+    problems: list[Problem] = []
+    first = next(i for i, target in enumerate(targets) if target)
+    for i in range(first, len(columns)):
+        if not targets[i]:
+            stray = columns[i].str.strip_chars().fill_null("") != ""
+            message = f"has a value in column {i + 1}, which has no header."
+            problems += [(number, None, message) for number in row.filter(stray)]
+            keep &= ~stray
+    return Cells(pl.DataFrame([row, *(c.alias(t) for c, _, t in named)]).filter(keep), problems)

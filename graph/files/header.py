@@ -1,0 +1,172 @@
+"""Which of a file's columns is which of the table's."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from graph.errors import InvalidInput
+from graph.files.options import limit_shape
+from graph.tables import Kind, Table
+
+EXTRA = "="  # starts the name of an undeclared column, so that it collides with no other
+NESTS = ("context", "attributes")
+TITLE_ROWS = 50
+
+_APP = "app appid package packagename packageid applicationid application bundleid"
+_USER = "user userid username uid"
+_LOCATION = "location locationid place placeid"
+# Keyed by column, or by table and column; the likeliest comes first.
+_SYNONYMS = {
+    "apps.id": _APP,
+    "apps.name": "appname title",
+    "users.id": _USER,
+    "locations.id": _LOCATION,
+    "locations.name": "locationname placename",
+    "locations.kind": "type",
+    "calls.user": f"{_USER} caller",
+    "id": "eventid",
+    "user": _USER,
+    "app": _APP,
+    "location": _LOCATION,
+    "contact": "contactid callee phonenumber phone number",
+    "phone": "phonenumber telephone mobile",
+    "time": "timestamp datetime eventtime starttime ts timestampms date",
+    "count": "counts cnt",
+    "seconds": "secs durationseconds durationsecs durationsec durations duration",
+    "category": "categories genre genres",
+    "permissions": "permission",
+    "popularity": "downloads installs",
+    "device": "deviceid",
+    "version": "versionname appversion",
+    "recommendation": "recommendationid",
+    "timezone": "tz",
+    "lat": "latitude",
+    "lon": "longitude lng long",
+}
+_NAMELESS = re.compile(r"|unnamed: \d+|__index_level_\d+__")
+
+
+def shorten(text: str) -> str:
+    shown = "".join(c if c.isprintable() else "\ufffd" for c in text[:40])
+    return f'"{shown}…"' if len(text) > 40 else f'"{shown}"'
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def _extra(name: str) -> str | None:
+    key = name.strip().lower()
+    if _NAMELESS.fullmatch(key):
+        return None
+    nest, _, inner = key.partition(".")
+    key = inner.strip() if nest in NESTS and inner else key
+    return EXTRA + key.replace("=", "_").replace("\0", "_").encode(errors="replace").decode()
+
+
+@dataclass(frozen=True)
+class Header:
+    """Matches names to one table, and notes in `used` the renamings that found a column."""
+
+    table: Table
+    rename: Mapping[str, str] = field(default_factory=dict)
+    used: set[str] = field(default_factory=set)
+
+    def match(self, names: Sequence[str]) -> list[str | None]:
+        """For each name: a declared column, EXTRA and a key, or None if it is nameless."""
+        targets, used = self._match(names)
+        self.used.update(used)
+        return targets
+
+    def score(self, names: Sequence[str]) -> tuple[bool, int]:
+        """Whether these cells name every required column, and how many columns they name."""
+        targets = self._match(names)[0]
+        return not self._missing(targets), sum(c.name in targets for c in self.table.columns)
+
+    def find(self, rows: Sequence[Sequence[str]]) -> int:
+        """The position of the header among a file's first rows, past any title."""
+        scores = [self.score(row) for row in rows]
+        if any(named for _, named in scores):
+            return scores.index(max(scores))
+        return max(range(len(rows)), key=lambda i: sum(map(bool, rows[i])))
+
+    def columns(self, names: Sequence[str]) -> list[str | None]:
+        """`match` for a whole file, which must have each required column, and none twice."""
+        targets = self.match(names)
+        self.require(targets, names)
+        if twice := repeated(targets):
+            raise InvalidInput(f"has two columns for {twice}. Remove or rename one.")
+        return targets
+
+    def require(self, targets: Collection[str | None], names: Collection[str]) -> None:
+        if not (missing := self._missing(targets)):
+            return
+        found = "Its columns are " + ", ".join([shorten(n) for n in names if n.strip()][:30])
+        # Without a header, the first row is data and may hold somebody's number.
+        private = any(c.kind is Kind.CONTACT for c in self.table.columns)
+        if private and not any(c.name in targets for c in self.table.columns):
+            found = "No row looks like a header"
+        raise InvalidInput(
+            f"has no {' or '.join(missing)} column, which {self.table.name} needs. {found}. "
+            f"If it goes by another name, pass --map FILE_COLUMN={missing[0]}."
+        )
+
+    def _missing(self, targets: Collection[str | None]) -> list[str]:
+        return [c.name for c in self.table.columns if c.required and c.name not in targets]
+
+    def _match(self, names: Sequence[str]) -> tuple[list[str | None], set[str]]:
+        limit_shape(0, len(names))
+        keys = [_key(name) for name in names]
+        plain = self._recognise(keys)
+        renamed, used = self._renamings(keys, plain)
+        chosen = {_key(new) for new in renamed.values()}
+        # A column that --map displaces is kept as an undeclared one.
+        final = [_key(renamed[k]) if k in renamed else "" if k in chosen else k for k in keys]
+        declared = self._recognise(final) if renamed else plain
+        return [
+            declared.get(new) or _extra(renamed.get(old, name))
+            for name, old, new in zip(names, keys, final, strict=True)
+        ], used
+
+    def _recognise(self, keys: Sequence[str]) -> dict[str, str]:
+        found = {}
+        for name in (column.name for column in self.table.columns):
+            synonyms = _SYNONYMS.get(f"{self.table.name}.{name}") or _SYNONYMS.get(name, "")
+            for key in (name.replace("_", ""), *synonyms.split()):
+                if key in keys:
+                    found[key] = name
+                    break
+        return found
+
+    def _renamings(
+        self, keys: Sequence[str], plain: Mapping[str, str]
+    ) -> tuple[dict[str, str], set[str]]:
+        """The pairs of --map that make sense for this file: one list serves a whole folder."""
+        renamed: dict[str, str] = {}
+        used: set[str] = set()
+        if not self.rename:
+            return renamed, used
+        declared = {_key(c.name) for c in self.table.columns}
+        missing = self._missing(plain.values())
+        needed = set(self._missing(())) - {_key(new) for new in self.rename.values()}
+        for left, right in self.rename.items():
+            old, new = _key(left), _key(right)
+            if (
+                old in keys
+                and plain.get(old) not in needed
+                and (new in declared or old not in declared)
+            ):
+                renamed[old] = right
+            elif new in keys and old in declared and (new not in declared or old in missing):
+                renamed[new] = left
+            elif old not in keys or plain.get(old) != new:
+                continue
+            used.add(left)
+        return renamed, used
+
+
+def repeated(targets: Sequence[str | None]) -> str | None:
+    """A column that two names both mean, quoted for a message."""
+    twice = (name for name, count in Counter(targets).items() if name and count > 1)
+    return next((shorten(name.removeprefix(EXTRA)) for name in twice), None)

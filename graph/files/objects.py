@@ -1,0 +1,99 @@
+"""JSON objects, from a file or a request. Each names its own columns."""
+
+import io
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import batched
+from typing import Any
+
+import orjson
+import polars as pl
+
+from graph.errors import InvalidInput
+from graph.files.cells import BATCH, Cells, Problem, kind_of, spell_column
+from graph.files.header import NESTS, Header, repeated
+from graph.files.options import limit_shape
+
+
+def read_json(data: bytes, header: Header) -> Cells:
+    """JSON Lines, numbered by line, or one array, numbered by item."""
+    names: dict[str, None] = {}
+    cells = read_objects(_array(data) if re.match(rb"\s*\[", data) else _lines(data), header, names)
+    if names:
+        header.require(cells.frame.columns + header.match(list(names)), names)
+    elif cells.problems:
+        raise InvalidInput("must hold one JSON object on each line, or one array of objects.")
+    return cells
+
+
+def read_objects(
+    objects: Iterable[tuple[int, Any]], header: Header, names: dict[str, None]
+) -> Cells:
+    """Gathers in `names` every key that it meets."""
+
+    @lru_cache(maxsize=4096)
+    def match(keys: tuple[str, ...]) -> tuple[list[str | None], str | None]:
+        names.update(dict.fromkeys(keys))
+        targets = header.match(keys)
+        return targets, repeated(targets)
+
+    frames: list[pl.DataFrame] = []
+    problems: list[Problem] = []
+    for batch in batched(objects, BATCH, strict=False):
+        columns: dict[str | None, list[Any]] = defaultdict(([None] * len(batch)).copy)
+        rows: list[int] = []
+        for row, record in batch:
+            if not isinstance(record, dict):
+                problems.append((row, None, "is not a valid JSON object."))
+                continue
+            flat = _flatten(record)
+            targets, twice = match(tuple(flat))
+            if twice:
+                problems.append((row, None, f"has two values for {twice}."))
+                continue
+            limit_shape(len(frames) * BATCH, len(names))
+            position = len(rows)
+            for target, value in zip(targets, flat.values(), strict=True):
+                columns[target][position] = value
+            rows.append(row)
+        spelled = (
+            spell_column(name, values[: len(rows)], kind_of(header.table, name))
+            for name, values in columns.items()
+            if name
+        )
+        frames.append(pl.DataFrame([pl.Series("row", rows, pl.Int64), *spelled]))
+    if not frames:
+        return Cells(pl.DataFrame(schema={"row": pl.Int64}))
+    return Cells(pl.concat(frames, how="diagonal"), problems)
+
+
+def _flatten(record: dict[str, Any]) -> dict[str, Any]:
+    if dict not in map(type, record.values()):
+        return record
+    flat = {}
+    for key, value in record.items():
+        if isinstance(value, dict) and key.strip().lower() in NESTS:
+            flat |= {f"{key.strip()}.{inner}": item for inner, item in value.items()}
+        else:
+            flat[key] = value
+    return flat
+
+
+def _array(data: bytes) -> Iterator[tuple[int, Any]]:
+    try:
+        return enumerate(orjson.loads(data), 1)
+    except orjson.JSONDecodeError as error:
+        raise InvalidInput(
+            f"is not a valid JSON array: see line {error.lineno}, column {error.colno}."
+        ) from None
+
+
+def _lines(data: bytes) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(io.BytesIO(data), 1):
+        try:
+            yield number, orjson.loads(line)
+        except orjson.JSONDecodeError:
+            if line.strip():
+                yield number, None

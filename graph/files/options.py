@@ -1,0 +1,40 @@
+"""What a caller may say about their files, and the limits that hold whatever they say."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from graph.errors import InvalidInput
+
+MAX_BYTES = 4 * 2**30
+MAX_WORKBOOK_BYTES = 2**30
+MAX_EXPANSION = 500  # unpacked bytes for each packed one; real tables stay under 50
+MAX_COLUMNS = 1_000
+MAX_ROWS = 50_000_000
+MAX_CELLS = 300_000_000
+MAX_WORKBOOK_CELLS = 30_000_000
+MAX_CELL_LENGTH = 1_000_000
+MAX_ID_LENGTH = 256
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    rename: Mapping[str, str] = field(default_factory=dict)
+    date_order: Literal["day-first", "month-first"] | None = None
+    decimal: Literal["point", "comma"] | None = None
+    encoding: str = "utf-8"
+
+
+def limit(amount: int, most: int, unit: str) -> None:
+    if amount > most:
+        raise InvalidInput(f"is past the limit of {most:,} {unit}.")
+
+
+def limit_shape(rows: int, columns: int) -> None:
+    limit(columns, MAX_COLUMNS, "columns")
+    limit(rows, MAX_ROWS, "rows")
+    limit(rows * columns, MAX_CELLS, "cells")
+
+
+def unpacked_limit(packed: int, most: int) -> int:
+    return min(most, max(2**25, packed * MAX_EXPANSION))

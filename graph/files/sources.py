@@ -1,0 +1,192 @@
+"""From paths to readings: which files there are, and which table and format each holds."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import webencodings
+
+from graph.errors import InvalidInput
+from graph.files.delimited import read_delimited
+from graph.files.header import Header
+from graph.files.objects import read_json, read_objects
+from graph.files.options import MAX_BYTES, ReadOptions, limit, unpacked_limit
+from graph.files.parquet import read_parquet
+from graph.files.reading import Reading, validate
+from graph.files.workbook import find_header, read_sheet, sheets
+from graph.tables import TABLES, Table
+
+_JSON = (".jsonl", ".ndjson", ".json")
+_WORKBOOKS = (".xlsx", ".xlsm")
+_FORMATS = (".csv", ".tsv", ".txt", ".parquet", *_JSON, *_WORKBOOKS)
+_UNSUPPORTED = (".xls", ".xlsb", ".ods", ".numbers", ".zip", ".bz2", ".xz", ".zst")
+_PASSED_OVER = re.compile(r"[.~]|(readme|licen[cs]e|changelog|notes)\b", re.IGNORECASE)
+_NAMES = ", ".join(TABLES)
+_DEFAULTS = ReadOptions()
+
+
+def read(
+    paths: Sequence[Path], table: str | None = None, options: ReadOptions = _DEFAULTS
+) -> list[Reading]:
+    """A reading for each file or sheet. A fault of a whole file raises InvalidInput."""
+    if table is not None and table.strip().lower() not in TABLES:
+        raise InvalidInput(f"There is no table called {table}. The tables are {_NAMES}.")
+    if webencodings.lookup(options.encoding) is None:
+        raise InvalidInput(f"--encoding {options.encoding} is unknown. Try windows-1252.")
+    stated = TABLES[table.strip().lower()] if table else None
+    used: set[str] = set()
+    headers = {t: Header(t, options.rename, used) for t in TABLES.values()}
+    files = {file.resolve(): file for path in paths for file in _files(path)}
+    names = [file.name for file in files.values()]
+    readings = []
+    for file in files.values():
+        name = file.name if names.count(file.name) == 1 else str(file)
+        readings += _read_file(file, name, stated, headers, options)
+    for old, new in options.rename.items():
+        if old not in used:
+            raise InvalidInput(
+                f"--map {old}={new} fits no column of any file. Write it as FILE_COLUMN=TABLE_COLUMN."
+            )
+    return readings
+
+
+def read_records(records: Sequence[Mapping[str, Any]], table: Table, name: str) -> Reading:
+    """JSON objects, converted as a file's rows are. Rows count from 0."""
+    with _naming(name):
+        cells = read_objects(enumerate(records), Header(table), {})
+        return validate(name, table, cells, _DEFAULTS, keep_empty=True)
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    """Start the message of any fault with the file's name."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise InvalidInput(f"{name}{',' * str(error).startswith('row ')} {error}") from None
+    except gzip.BadGzipFile, EOFError, zlib.error:
+        raise InvalidInput(f"{name} is not a gzip file, or is damaged.") from None
+    except OSError as error:
+        raise InvalidInput(f"{name} cannot be read: {error.strerror or 'it is damaged'}.") from None
+
+
+def _format(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _named(name: str) -> Table | None:
+    """The table that a name starts with, unless it mentions another too."""
+    words = re.findall(r"[^\W\d_]+", name.lower())
+    return TABLES.get(words[0]) if len(TABLES.keys() & words) == 1 else None
+
+
+def _files(path: Path) -> list[Path]:
+    with _naming(str(path)):
+        if not path.is_dir():
+            limit(path.stat().st_size, MAX_BYTES, "bytes")
+            return [path]
+        entries = [p for p in sorted(path.iterdir()) if not _PASSED_OVER.match(p.name)]
+        for entry in entries:
+            if entry.is_dir() and (table := _named(entry.name)):
+                raise InvalidInput(
+                    f"holds the folder {entry.name}. Import that by itself, with --as {table.name}."
+                )
+        files = [
+            p
+            for p in entries
+            if not p.is_dir()
+            and (_format(p) in _FORMATS or (_format(p) in _UNSUPPORTED and _named(p.name)))
+        ]
+        if not files:
+            raise InvalidInput(f"holds no tables. Expected files such as usage.csv, for {_NAMES}.")
+    return [file for entry in files for file in _files(entry)]
+
+
+def _read_file(
+    path: Path,
+    name: str,
+    stated: Table | None,
+    headers: Mapping[Table, Header],
+    options: ReadOptions,
+) -> list[Reading]:
+    if _format(path) in _WORKBOOKS:
+        return _read_workbook(path, name, stated, headers, options)
+    with _naming(name):
+        if _format(path) in _UNSUPPORTED:
+            raise InvalidInput("is in a format that Vouch does not read. Save it as CSV or xlsx.")
+        table = stated or _named(path.name)
+        if table is None:
+            raise InvalidInput(_NO_TABLE)
+        if _format(path) == ".parquet":
+            cells = read_parquet(path, headers[table])
+        else:
+            reader = read_json if _format(path) in _JSON else read_delimited
+            cells = reader(_utf8(path, options.encoding), headers[table])
+        return [validate(name, table, cells, options)]
+
+
+_NO_TABLE = (
+    f"names no table. Start its name with one of {_NAMES}; import it by itself with --as TABLE; "
+    "or move it away."
+)
+
+
+def _read_workbook(
+    path: Path,
+    name: str,
+    stated: Table | None,
+    headers: Mapping[Table, Header],
+    options: ReadOptions,
+) -> list[Reading]:
+    with _naming(name):
+        book = dict(sheets(path))
+        if not book:
+            raise InvalidInput("is empty. Its first row must name the columns.")
+
+    def fits(title: str, table: Table) -> bool:
+        return headers[table].score(find_header(book[title], headers[table])[1])[0]
+
+    def read_one(title: str, table: Table | None) -> Reading:
+        label = f"{name}, sheet {title}" if len(book) > 1 else name
+        with _naming(label):
+            if table is None:
+                raise InvalidInput(_NO_TABLE)
+            return validate(label, table, read_sheet(book[title], headers[table]), options)
+
+    default = stated or _named(path.name)
+    chosen: dict[str, Table | None] = {}
+    with _naming(name):
+        for title in book:
+            if table := _named(title):
+                if stated in (None, table):
+                    chosen[title] = table
+            elif any(fits(title, table) for table in ([default] if default else headers)):
+                chosen[title] = default
+    # With no sheet that fits, the largest is read: its error says what is missing.
+    chosen = chosen or {max(book, key=lambda title: len(book[title])): default}
+    return [read_one(title, table) for title, table in chosen.items()]
+
+
+def _utf8(path: Path, encoding: str) -> bytes:
+    """A text file's content as UTF-8, with \\n line ends."""
+    packed = path.suffix.lower() == ".gz"
+    most = unpacked_limit(path.stat().st_size, MAX_BYTES) if packed else MAX_BYTES
+    data = bytearray()
+    with gzip.open(path) if packed else path.open("rb") as file:
+        while block := file.read(2**24):
+            data += block
+            limit(len(data), most, "bytes when unpacked")
+    try:
+        text: str = webencodings.decode(bytes(data), encoding, errors="strict")[0]
+    except UnicodeDecodeError as error:
+        line = len((error.object[: error.start] + b".").splitlines())
+        raise InvalidInput(
+            f"is not {error.encoding} text: see line {line}. "
+            "Pass --encoding with the one it was saved in, such as windows-1252."
+        ) from None
+    del data
+    return (re.sub(r"\r\n?", "\n", text) if "\r" in text else text).encode()

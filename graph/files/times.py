@@ -1,0 +1,153 @@
+"""Times as people and programs write them. A value that is no plausible time comes out null."""
+
+import calendar
+import re
+from contextlib import suppress
+from datetime import date
+
+import polars as pl
+
+from graph.files.conventions import Doubt, each, settle
+
+FIRST_YEAR, LAST_YEAR = 1990, 2099
+_DAY = 86_400_000
+_EPOCH = date(1970, 1, 1)
+_FIRST = (date(FIRST_YEAR, 1, 1) - _EPOCH).days * _DAY
+_LAST = (date(LAST_YEAR + 1, 1, 1) - _EPOCH).days * _DAY - 1
+_SPREADSHEET_EPOCH = (date(1899, 12, 30) - _EPOCH).days * _DAY
+_UTC = 9999  # in place of an offset: an instant that says nothing of the local clock
+_NAIVE = -9999
+_MONTHS = "january february march april may june july august september october november december"
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
+_ZONE = re.compile(r"(?:utc|gmt)? ?([+-])(\d\d?)(?::?([0-5]\d))?(?: utc| ?[(\[].*[)\]])?")
+_PARTS = (
+    r"^(?<day>.+?)(?:(?:t|,? +(?:at )?|_)"
+    r"(?<clock>[0-9]{1,2}(?::[0-9]{2}){1,2}|[0-9]{6})(?:[.,](?<fraction>[0-9]+))?"
+    r" ?(?<half>[ap]\.?m\.?)? ?(?<zone>.*))?$"
+)
+
+
+def times(text: pl.Series, date_order: str | None) -> list[pl.Series]:
+    """The columns time, offset and naive."""
+    wall, zone = _iso(text)
+    for read in (_numeric, lambda rest: _spelled(rest, date_order)):
+        if wall.null_count() > text.null_count():
+            more, zones = read(text.set(wall.is_not_null(), None))
+            wall, zone = (
+                wall.zip_with(wall.is_not_null(), more),
+                zone.zip_with(wall.is_not_null(), zones),
+            )
+    offset = _keep(zone, (zone != _UTC) & (zone != _NAIVE))
+    instant = wall - offset.cast(pl.Int64).fill_null(strategy="zero") * 60_000
+    instant = _keep(instant, (instant >= _FIRST) & (instant <= _LAST))
+    return [
+        instant.cast(pl.Datetime("ms", "UTC")).alias("time"),
+        offset.alias("offset"),
+        (zone.eq_missing(_NAIVE) & instant.is_not_null()).alias("naive"),
+    ]
+
+
+def _keep(values: pl.Series, where: pl.Series) -> pl.Series:
+    return values.zip_with(where, values.clear(len(values)))
+
+
+def _iso(text: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The quick way for the usual spelling: milliseconds on the wall clock, and the zone."""
+    whole = pl.first()
+    suffix = whole.str.slice(19).str.strip_chars_start(".0123456789")
+    clock = whole.str.strip_suffix(suffix).str.replace(" ", "T", literal=True)
+    parsed = clock.str.to_datetime(
+        "%Y-%m-%dT%H:%M:%S%.f", time_unit="ms", strict=False, cache=False
+    )
+    wall, suffixes = text.to_frame().select(wall=parsed, suffix=suffix)
+    zone = each(suffixes, _zone, pl.Int16())
+    wall = wall.to_physical()
+    return _keep(wall, zone.is_not_null() & (wall >= _FIRST)), zone
+
+
+def _numeric(text: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Epoch values and spreadsheets' day numbers: no two units overlap in the plausible years."""
+    number = pl.first().str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    epochs = [number * 1000, number, number / 1000, number / 1_000_000]
+    serial = (number * 86_400).round() * 1000 + _SPREADSHEET_EPOCH
+    *instants, local = (pl.when(ms.is_between(_FIRST, _LAST)).then(ms) for ms in (*epochs, serial))
+    wall, zone = text.to_frame().select(
+        wall=(pl.coalesce(*instants, local) + 0.001).floor().cast(pl.Int64),
+        zone=pl.when(local.is_null()).then(_UTC).otherwise(_NAIVE).cast(pl.Int16),
+    )
+    return wall, zone
+
+
+def _spelled(text: pl.Series, date_order: str | None) -> tuple[pl.Series, pl.Series]:
+    """Dates, clocks and zones repeat far more than whole times do, so each is read apart."""
+    parts = (
+        text.str.to_lowercase()
+        .str.replace_all(r"\s+", " ")
+        .str.replace(r"^([0-9]{8})([0-9]{6})", "${1}t${2}")
+        .str.replace(r"^(\w{3} \w{3} [0-9]+) ([0-9:]+)( \S+)? ([0-9]{4})$", "$1 $4 $2$3")
+        .str.extract_groups(_PARTS)
+        .struct.unnest()
+    )
+    readings = {day: _days(day) for day in parts["day"].drop_nulls().unique()}
+    order = date_order or settle(readings.values(), set())
+
+    def read(day: str) -> int | None:
+        found = readings[day]
+        if not order and len(set(found.values())) > 1:
+            months = " or ".join(calendar.month_name[d.month] for d in sorted(found.values()))
+            advice = f"could be {months}. Pass --date-order day-first or month-first."
+            raise Doubt(parts["day"] == day, advice)
+        chosen = found.get(order) if order else next(iter(found.values()), None)
+        return (chosen - _EPOCH).days * _DAY if chosen else None
+
+    clock = parts["clock"].fill_null("0:00") + parts["half"].fill_null("")
+    fraction = parts["fraction"].fill_null("").str.pad_end(3, "0").str.head(3).cast(pl.Int64)
+    zone = each(parts["zone"].fill_null(""), _zone, pl.Int16())
+    wall = each(parts["day"], read, pl.Int64()) + each(clock, _clock, pl.Int64()) + fraction
+    return _keep(wall, zone.is_not_null()), zone
+
+
+def _days(text: str) -> dict[str, date]:
+    """The date under each order in which the text is one."""
+    text = re.sub(r"(?<=\d)(st|nd|rd|th)\b|\bof\b|[年月日]", " ", _WEEKDAY.sub("", text))
+    text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text)
+    words = re.findall(r"\d+|[a-z]+|[^\s,./-]", text)
+    digits = [word for word in words if word.isdecimal() and len(word) <= 4]
+    if len(words) != 3 or len(digits) < 2:
+        return {}
+    if len(digits) == 2:
+        name = next(word for word in words if word not in digits)
+        months = [str(i) for i, m in enumerate(_MONTHS.split(), 1) if m.startswith(name)]
+        day, year = digits[::-1] if len(digits[0]) == 4 else digits
+        orders = [(year, months[0], day)] * 2 if months and len(name) > 2 else []
+    elif len(digits[0]) == 4:
+        orders = [(digits[0], digits[1], digits[2])] * 2
+    else:
+        orders = [(digits[2], digits[1], digits[0]), (digits[2], digits[0], digits[1])]
+    found = {}
+    for order, (year, month, day) in zip(("day-first", "month-first"), orders, strict=False):
+        century = 0 if len(year) != 2 else 1900 if int(year) >= 70 else 2000
+        with suppress(ValueError):
+            found[order] = date(century + int(year), int(month), int(day))
+    return found
+
+
+def _clock(text: str) -> int | None:
+    hour, minute, second, *_ = (*map(int, re.findall(r"\d\d?", text)), 0)
+    if "m" in text:
+        if hour > 12:
+            return None
+        hour = hour % 12 + 12 * ("p" in text)
+    valid = (hour < 24 and minute < 60 and second <= 60) or (hour, minute, second) == (24, 0, 0)
+    return ((hour * 60 + minute) * 60 + second) * 1000 if valid else None
+
+
+def _zone(text: str) -> int | None:
+    """Minutes east. Abbreviations such as IST and CST name several zones, so they are refused."""
+    text = text.strip().lower().replace("−", "-")
+    if text in ("", "z", "utc", "gmt"):
+        return _UTC if text else _NAIVE
+    found = _ZONE.fullmatch(text)
+    if not found or int(found[2]) > 14:
+        return None
+    return (int(found[2]) * 60 + int(found[3] or 0)) * (-1 if found[1] == "-" else 1)

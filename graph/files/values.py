@@ -1,0 +1,121 @@
+"""One column of trimmed text to its declared kind. A value that does not fit comes out null."""
+
+import re
+import zoneinfo
+from functools import cache
+
+import polars as pl
+
+from graph.files.conventions import each
+from graph.files.numbers import numbers
+from graph.files.options import MAX_ID_LENGTH, ReadOptions
+from graph.files.times import FIRST_YEAR, LAST_YEAR, times
+from graph.tables import Column, Kind
+
+_CONTROL = r"[\x00-\x1f\x7f-\x9f]"
+# A long number in this form has lost its last digits, so different ids would become one.
+_ROUNDED = r"^[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+$"
+_FLAGS = dict.fromkeys(["true", "t", "yes", "y", "on", "1", "1.0"], True) | dict.fromkeys(
+    ["false", "f", "no", "n", "off", "0", "0.0"], False
+)
+BLANKS = (
+    "n/a",
+    "#n/a",
+    "na",
+    "<na>",
+    "nan",
+    "nat",
+    "null",
+    "none",
+    "nil",
+    "\\n",
+    "-",
+    "–",
+    "—",
+    "?",
+)
+_DTYPES: dict[Kind, pl.DataType] = {
+    Kind.LIST: pl.List(pl.String),
+    Kind.PERMISSIONS: pl.List(pl.String),
+    Kind.NUMBER: pl.Float64(),
+    Kind.COUNT: pl.Int64(),
+    Kind.FLAG: pl.Boolean(),
+}
+
+
+def schema(column: Column) -> dict[str, pl.DataType]:
+    if column.kind is Kind.TIME:
+        return {column.name: pl.Datetime("ms", "UTC"), "offset": pl.Int16(), "naive": pl.Boolean()}
+    return {column.name: _DTYPES.get(column.kind, pl.String())}
+
+
+def convert(
+    text: pl.Series, column: Column, options: ReadOptions, regional: bool
+) -> list[pl.Series]:
+    """The columns of `schema`."""
+    match column.kind:
+        case Kind.TIME:
+            return times(text, options.date_order)
+        case Kind.NUMBER | Kind.COUNT:
+            values = numbers(text, column, options.decimal, regional)
+        case Kind.ID | Kind.CONTACT:
+            bad = text.str.contains(f"{_CONTROL}|{_ROUNDED}|^.{{{MAX_ID_LENGTH + 1}}}")
+            values = text.set(bad.fill_null(False), None) if bad.any() else text
+        case Kind.TEXT:
+            values = text
+        case Kind.LIST | Kind.PERMISSIONS:
+            joined = each(text, _items if column.kind is Kind.LIST else _permissions, pl.String())
+            values = joined.str.extract_all(r"[^|]+")
+        case Kind.FLAG:
+            values = each(text, lambda value: _FLAGS.get(value.lower()), pl.Boolean())
+        case Kind.CHOICE:
+            choices = {choice: choice for choice in column.choices}
+            values = each(text, lambda value: choices.get(value.lower()), pl.String())
+        case Kind.TIMEZONE:
+            values = each(text, lambda value: _zones().get(value.lower()), pl.String())
+    return [values.alias(column.name)]
+
+
+def complaint(column: Column) -> str:
+    """What to say of a value that does not fit."""
+    low, high = column.bounds
+    name = f"at most {MAX_ID_LENGTH} characters on one line, with no control characters"
+    return {
+        Kind.TIME: f"is not a time from {FIRST_YEAR} to {LAST_YEAR}, such as 2026-03-04T09:30:00+01:00.",
+        Kind.NUMBER: f"is not a number from {low:,.0f} to {high:,.0f}.",
+        Kind.COUNT: f"is not a whole number from {low:,.0f} to {high:,.0f}.",
+        Kind.FLAG: "is not true or false.",
+        Kind.CHOICE: f"is not one of {', '.join(column.choices)}.",
+        Kind.TIMEZONE: "is not an IANA time zone, such as Europe/Paris.",
+        Kind.LIST: f"must be items separated by |, each {name}.",
+        Kind.PERMISSIONS: f"must be none, or names separated by |, each {name}.",
+    }.get(column.kind, f"must be {name}, and not a number that a spreadsheet has rounded.")
+
+
+def _items(text: str) -> str | None:
+    items = dict.fromkeys(item.strip() for item in text.split("|"))
+    joined = "|".join(items)
+    return None if re.search(_CONTROL, joined) or max(map(len, items)) > MAX_ID_LENGTH else joined
+
+
+def _permissions(text: str) -> str | None:
+    # Only `none` may mean "asks for nothing": that makes an app look safe.
+    if text.lower() in ("none", "[]"):
+        return ""
+    names = {_permission(name) for name in re.findall(r"""[^\s|,;\[\]'"]+""", text)} - {""}
+    if not names or text.lower() in BLANKS:
+        return None
+    return _items("|".join(sorted(names - {"NONE"})))
+
+
+def _permission(name: str) -> str:
+    prefix = "android.permission."
+    name = name[len(prefix) :] if name.lower().startswith(prefix) else name
+    return name if "." in name else name.upper()
+
+
+@cache
+def _zones() -> dict[str, str]:
+    return {
+        name.lower(): name for name in zoneinfo.available_timezones() - {"localtime", "Factory"}
+    }
