@@ -1,0 +1,5 @@
+"""The generated sample behind `vouch demo`: an invented town, its people and their apps."""
+
+from cli.sample.tables import write_sample
+
+__all__ = ["write_sample"]

@@ -1,0 +1,46 @@
+"""The sample as the CSV files that `vouch import` reads."""
+
+import csv
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+
+from cli.sample import events
+from cli.sample.catalogue import app_rows, invent_apps
+from cli.sample.people import ONLY_CALLS, ONLY_VISITS, PLACES, invent_people
+
+
+def write_sample(folder: Path) -> None:
+    """Write the generated sample into `folder`. Every run writes the same bytes."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, rows in _tables(Random(2026)).items():
+        with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, rows[0])
+            writer.writeheader()
+            writer.writerows(rows)
+
+
+def _tables(random: Random) -> dict[str, list[events.Row]]:
+    apps = invent_apps(random)
+    people = {person.id: person for person in invent_people(apps, random)}
+    regulars = [p for p in people.values() if p.id not in (ONLY_CALLS, ONLY_VISITS)]
+    caller = replace(people[ONLY_CALLS], places={})
+    visitor = replace(people[ONLY_VISITS], places={"hospital": [7, 19]})
+    return {
+        "apps": app_rows(apps, random),
+        "users": [{"id": p.id, "phone": p.phone, "timezone": p.timezone} for p in people.values()],
+        "locations": [
+            {
+                "id": place,
+                "name": about["name"],
+                "kind": about["kind"],
+                "lat": round(random.uniform(51.48, 51.52), 4),
+                "lon": round(random.uniform(-0.33, -0.27), 4),
+            }
+            for place, about in PLACES.items()
+        ],
+        "installs": [row for p in regulars for row in events.installs(p, random)],
+        "usage": [row for p in regulars for row in events.usage(p, random)],
+        "calls": [row for p in [*regulars, caller] for row in events.calls(p, random)],
+        "visits": [row for p in [*regulars, visitor] for row in events.visits(p, random)],
+    }

@@ -1,0 +1,68 @@
+"""What is known about each app, as lists of tokens."""
+
+import polars as pl
+
+# Caps that bound the cost of one app, however long its text or wide its use.
+_MAX_CHARACTERS = 4000
+_MAX_WORDS = 200
+_MAX_USAGE_TOKENS = 200
+# Chinese and Japanese put no spaces between words, so each ideograph stands for one.
+_WORD = r"\p{Han}|[\w--[\p{Han}_]]{1,30}"
+_MARKUP = r"</?[a-zA-Z][^<>]*>|&#?\w+;"
+
+
+def text_tokens(apps: pl.DataFrame) -> pl.DataFrame:
+    """(title, text): the words of the name and snippets, and those with the description too."""
+    return apps.select(
+        title=_words("name", "snippets"), text=_words("name", "snippets", "description")
+    )
+
+
+def _words(*columns: str) -> pl.Expr:
+    parts = [pl.col(name).cast(pl.String).str.head(_MAX_CHARACTERS) for name in columns]
+    return (
+        pl.concat_str(parts, separator=" ", ignore_nulls=True)
+        .str.replace_all(_MARKUP, " ")
+        .str.normalize("NFKC")
+        .str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2")
+        .str.to_lowercase()
+        .str.extract_all(_WORD)
+        .list.head(_MAX_WORDS)
+    )
+
+
+def with_usage_tokens(apps: pl.DataFrame, contexts: pl.DataFrame) -> pl.DataFrame:
+    """`apps`, with `contexts` and `users`: lists of {token, weight}, or null for an unused app."""
+    rows = contexts.lazy().select(
+        pl.col("user", "key", "value").cast(pl.String),
+        pl.col("count").cast(pl.Float64),
+        id=pl.col("app").cast(pl.String),
+    )
+    # A context weighs as much as the people who use the app there, each by their share of its
+    # use, so that one heavy user does not draw the whole profile.
+    share = pl.col("count") / pl.col("count").sum().over("user", "id", "key")
+    profile = (
+        rows.filter(pl.col("count") > 0)
+        .drop_nulls(["key", "value"])
+        .select("id", token=pl.format("{}={}", "key", "value"), weight=share)
+        .group_by("id", "token")
+        # Whole millionths add up to the same total in any order.
+        .agg((pl.col("weight") * 1e6).round().sum() / 1e6)
+    )
+    audience = rows.select("id", token="user").drop_nulls().unique().with_columns(weight=1.0)
+    return (
+        apps.lazy()
+        .join(_strongest(profile, "contexts"), on="id", how="left", maintain_order="left")
+        .join(_strongest(audience, "users"), on="id", how="left", maintain_order="left")
+        .collect()
+    )
+
+
+def _strongest(tokens: pl.LazyFrame, name: str) -> pl.LazyFrame:
+    """Each app's heaviest tokens, less those that no other app has, such as session ids."""
+    return (
+        tokens.filter(pl.len().over("token") > 1)
+        .sort("weight", "token", descending=[True, False])
+        .group_by("id")
+        .agg(pl.struct("token", "weight").head(_MAX_USAGE_TOKENS).alias(name))
+    )
