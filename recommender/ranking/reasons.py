@@ -1,13 +1,23 @@
 """Contributions, and the words for them that the person holding the phone reads."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 
 from recommender.context import LOCATION
 from recommender.ranking.query import Explanation, Ranked, Shelf
 from recommender.ranking.tables import Names, Tables, find
 
 NOTABLE = 0.05  # log-odds below which a contribution is not worth a reason
-STANDINGS = ("More from the catalogue", "Widely downloaded", "Used by others", "Popular")
+
+
+class Standing(IntEnum):
+    LISTED = 0
+    USED = 1
+    DOWNLOADED = 2
+    POPULAR = 3
+
+
+_STANDINGS = ("More from the catalogue", "Used by other people", "Widely downloaded", "Popular")
 _CONTACTS = "Used in your circle of contacts"
 _CATEGORY = (
     "You use {} apps",
@@ -37,7 +47,7 @@ class Explainer:
         ]
 
     def explain(self, ranked: Ranked, positions: Sequence[int], shelf: Shelf) -> list[Explanation]:
-        tables, allowed = self._tables, shelf.allowed.data
+        tables, allowed, popular = self._tables, shelf.allowed.data, int(Standing.POPULAR)
         at = list(positions)
         slots = ranked.slots.take(at)
         rows = zip(
@@ -76,8 +86,8 @@ class Explainer:
             contributions["risk"] = score - base
             said.sort(reverse=True)
             reasons = [text for _, text in said[:3]]
-            if not reasons or (len(reasons) < 3 and standing == len(STANDINGS) - 1):
-                reasons.append(STANDINGS[standing])
+            if not reasons or (len(reasons) < 3 and standing == popular):
+                reasons.append(_STANDINGS[standing])
             explanations.append(Explanation(contributions, reasons))
         return explanations
 

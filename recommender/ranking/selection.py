@@ -52,7 +52,7 @@ def topped_up(
     while True:
         read = np.concatenate([head.apps, *(chart[:depth] for chart in charts)])
         apps = np.sort(read) if len(charts) == 1 and not len(head.apps) else np.unique(read)
-        scores = score(apps).astype(np.float64)
+        scores: Floats = score(apps).astype(np.float64)
         if len(head.apps):
             scores[find(apps, head.apps)] = head.scores
         order, scores = best(Scored(apps, scores), n, hidden, shelf)

@@ -20,7 +20,7 @@ def similar_apps(tables: Tables, app: int, n: int, shelf: Shelf) -> Ranked:
     categories = tables.categories[app].tolist()
 
     def popularity(apps: Ints) -> Floats:
-        return prior.take(apps).astype(np.float64) * scale
+        return np.asarray(prior.take(apps), np.float64) * scale
 
     found = NOTHING
     if n > 0:

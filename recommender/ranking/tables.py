@@ -49,10 +49,10 @@ class Tables:
     chart: Ints  # every app, the most popular first
     popularity: Floats  # by app
     priors: Floats  # cohorts × apps: the contribution of popularity
-    standing: Ints  # by app: an index into `reasons.STANDINGS`
+    standing: Ints  # by app: a `reasons.Standing`
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        arrays = {}
+        arrays: dict[str, NDArray[Any]] = {}
         for table in fields(self):
             value = getattr(self, table.name)
             if table.type is Lists:

@@ -1,58 +1,129 @@
-"""Learn a model from evidence."""
+"""Learn a model from evidence: tune and weigh on held-out apps, then list from all of them."""
 
 from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
-import polars as pl
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 
+from recommender.affinity.categories import Weights, fit_weights
+from recommender.affinity.matrices import Matrices, to_matrices
+from recommender.affinity.pools import MIN_PEOPLE
+from recommender.affinity.products import Array, relative, top_entries
+from recommender.evaluation.holdout import cold_holdouts, warm_holdout
 from recommender.evidence import Evidence
+from recommender.ranking.blend import KNOTS, MIN_USERS, Blend, fit_blend, sample
 from recommender.ranking.model import Model
+from recommender.ranking.neighbours import Tuning, tune
+from recommender.ranking.reasons import Standing
+from recommender.ranking.shortlists import cohorts, priors, shortlists
+from recommender.ranking.signals import SIGNALS, Signals
+from recommender.ranking.situations import situations
 from recommender.ranking.tables import Lists, Names, Tables
+
+SERVED_NEIGHBOURS = 50
+POPULAR_QUANTILE = 0.75
 
 
 def fit(evidence: Evidence, progress: Callable[[str], None] = lambda _: None) -> Model:
-    """Rank by popularity."""
-    progress("Counting users")
-    users, apps = evidence.users["id"].sort(), evidence.apps.sort("id")
-
-    def matrix(pairs: pl.DataFrame, rows: pl.Series) -> csr_array:
-        pairs = pairs.unique()
-        at = rows.search_sorted(pairs[:, 0]), apps["id"].search_sorted(pairs[:, 1])
-        return csr_array((np.ones(len(pairs)), at), shape=(len(rows), len(apps)))
-
-    def lists(rows: csr_array) -> Lists:
-        return Lists(rows.indptr, rows.indices, rows.data)
-
-    owned = matrix(
-        pl.concat([evidence.usage["user", "app"], evidence.installs["user", "app"]]), users
+    # With more threads, BLAS adds up in an order that depends on their number.
+    with threadpool_limits(1):
+        data = to_matrices(evidence)
+        tuning, weights, blends = _validate(data, progress)
+        progress("Learning from all the data")
+        signals = Signals(data, tuning, weights)
+        contexts, pulls = situations(signals, evidence.contexts)
+        progress("Listing each person's candidates")
+        tables = _tables(signals, blends, pulls)
+    names = Names(
+        users=data.users.to_list(),
+        apps=data.apps["id"].to_list(),
+        app_names=data.apps["name"].fill_null(data.apps["id"]).to_list(),
+        categories=data.categories.to_list(),
+        place_names=data.places["name"].fill_null("the " + data.places["kind"]).to_list(),
+        contexts=contexts,
     )
-    labels = apps.select("categories", "id").explode("categories").drop_nulls()
-    categories = labels["categories"].unique().sort()
-    members = matrix(labels, categories)
-    popularity = owned.sum(axis=0)
-    chart = np.argsort(-popularity, kind="stable")
-    charts = members[:, chart].sorted_indices()
-    by_user = np.zeros(len(users), np.int8)
-    tables = Tables(
-        lists(csr_array(owned.shape)),
-        np.zeros((1, 4)),
-        np.full((1, 4), -1),
-        by_user,
-        by_user,
-        np.zeros((len(users), 2)),
-        lists(matrix(evidence.hidden["user", "app"], users)),
-        lists(owned),
-        lists(csr_array((len(apps), len(apps)))),
-        lists(csr_array((0, len(apps)))),
-        lists(members),
-        Lists(charts.indptr, chart[charts.indices], charts.data),
-        lists(members.T.tocsr()),
-        chart,
-        popularity,
-        np.log1p([popularity, popularity]),
-        np.where(popularity > 0, 3, 0),
+    return Model(tables, names, _report(tuning, weights, blends))
+
+
+def _validate(
+    data: Matrices, progress: Callable[[str], None]
+) -> tuple[Tuning, Weights, tuple[Blend, Blend]]:
+    progress("Tuning on held-out apps")
+    warm = warm_holdout(data)
+    weights = fit_weights(warm)
+    tuning = tune(warm) if len(warm.users) >= MIN_USERS else Tuning()
+    progress("Weighing the signals")
+    blends = (
+        fit_blend([sample(Signals(warm.seen, tuning, weights), warm)]),
+        fit_blend(
+            [sample(Signals(cold.seen, None, weights), cold) for cold in cold_holdouts(data)]
+        ),
     )
-    app_names = apps["name"].fill_null(apps["id"]).to_list()
-    names = Names(users.to_list(), apps["id"].to_list(), app_names, categories.to_list(), [], [])
-    return Model(tables, names, {})
+    return tuning, weights, blends
+
+
+def _tables(signals: Signals, blends: tuple[Blend, Blend], pulls: csr_array) -> Tables:
+    data = signals.data
+    neighbours = relative(relative(signals.walk) + relative(signals.regression.maximum(0)))
+    short = shortlists(signals, blends, neighbours)
+    chart = np.argsort(-signals.popularity, kind="stable").astype(np.int32)
+    members = data.labels.T.tocsr()
+    charts = _lists(members[:, chart])
+    return Tables(
+        candidates=Lists(np.r_[0, short.sizes.cumsum()], short.apps, short.scores),
+        parts=short.parts,
+        causes=short.causes,
+        sources=short.sources,
+        cohorts=cohorts(signals),
+        extremes=short.extremes,
+        hidden=_lists(data.hidden),
+        owned=_lists(data.owned),
+        neighbours=_lists(top_entries(neighbours, SERVED_NEIGHBOURS), weighted=True),
+        contexts=_lists(pulls, weighted=True),
+        members=_lists(members),
+        charts=Lists(charts.starts, chart[charts.apps], charts.weights),
+        categories=_lists(data.labels),
+        chart=chart,
+        popularity=signals.popularity,
+        priors=priors(signals, blends),
+        standing=_standing(data),
+    )
+
+
+def _lists(matrix: csr_array, *, weighted: bool = False) -> Lists:
+    matrix = matrix.sorted_indices()
+    weights = matrix.data if weighted else np.empty(0, np.float32)
+    return Lists(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), weights)
+
+
+def _standing(data: Matrices) -> Array:
+    """What can truthfully be said of each app's popularity."""
+    counts = data.user_counts
+    downloads = data.apps["popularity"].fill_nan(0).fill_null(0).to_numpy()
+
+    def leading(values: Array) -> Array:
+        known = values[values > 0]
+        return np.asarray(values >= (np.quantile(known, POPULAR_QUANTILE) if len(known) else 1))
+
+    shared = counts >= MIN_PEOPLE
+    return np.select(
+        [shared & leading(counts), leading(downloads), shared],
+        [Standing.POPULAR, Standing.DOWNLOADED, Standing.USED],
+        Standing.LISTED,
+    ).astype(np.int8)
+
+
+def _report(tuning: Tuning, weights: Weights, blends: tuple[Blend, Blend]) -> dict[str, Any]:
+    named = dict(zip(("warm", "cold"), blends, strict=True))
+    curves = {
+        cohort: dict(zip((*SIGNALS, "popularity"), blend.weights.tolist(), strict=True))
+        for cohort, blend in named.items()
+    }
+    return {
+        "tuning": asdict(tuning),
+        "weights": {"affinity": asdict(weights), "knots": list(KNOTS), **curves},
+        "validation": {cohort: blend.validation for cohort, blend in named.items()},
+    }

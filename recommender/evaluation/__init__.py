@@ -1,0 +1,1 @@
+"""Held-out splits and the measures taken on them."""
