@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from typing import Any
+from typing import Any, cast
 
 import orjson
 import polars as pl
@@ -80,23 +80,33 @@ def _spell_float(value: float, kind: Kind | None) -> str | None:
     return text + "0" if kind in (Kind.NUMBER, Kind.COUNT) and text[-4:-3] == "." else text
 
 
-def from_grid(grid: pl.DataFrame, names: Sequence[str], targets: Sequence[str | None]) -> Cells:
+def iso_times(times: pl.Series) -> pl.Series:
+    """UTC is written Z, which unlike +00:00 says nothing of the local clock."""
+    zones = {None: "", "UTC": "Z", "Etc/UTC": "Z"}
+    zone = zones.get(cast(pl.Datetime, times.dtype).time_zone, "%:z")
+    return times.dt.to_string(f"%Y-%m-%dT%H:%M:%S%.f{zone}")
+
+
+def from_grid(
+    grid: pl.DataFrame,
+    names: list[str],
+    targets: list[str | None],
+    problems: list[Problem],
+    regional: bool,
+) -> Cells:
     """Name the columns of a sheet, which has "row" and then one column for each target."""
     row, *columns = grid.get_columns()
-    named = [(c, name, t) for c, name, t in zip(columns, names, targets, strict=True) if t]
-    # Files that were joined end to end repeat their header.
-    keep = (
-        ~pl.DataFrame([c == name for c, name, _ in named])
-        .fill_null(False)
-        .select(pl.all_horizontal(pl.all()))
-        .to_series()
+    named: list[pl.Series] = []
+    data, stray = row < 0, row < 0
+    for number, (column, name, target) in enumerate(zip(columns, names, targets, strict=True), 1):
+        if target:
+            named.append(column.alias(target))
+            data |= column.ne_missing(name)  # files that were joined end to end repeat their header
+        elif named:  # a nameless column before the first named one is an index
+            filled = column.str.strip_chars().fill_null("") != ""
+            message = f"has a value in column {number}, which has no header."
+            problems += [(at, None, message) for at in row.filter(filled)]
+            stray |= filled
+    return Cells(
+        pl.DataFrame([row, *named]).filter((data | (len(named) == 1)) & ~stray), problems, regional
     )
-    problems: list[Problem] = []
-    first = next(i for i, target in enumerate(targets) if target)
-    for i in range(first, len(columns)):
-        if not targets[i]:
-            stray = columns[i].str.strip_chars().fill_null("") != ""
-            message = f"has a value in column {i + 1}, which has no header."
-            problems += [(number, None, message) for number in row.filter(stray)]
-            keep &= ~stray
-    return Cells(pl.DataFrame([row, *(c.alias(t) for c, _, t in named)]).filter(keep), problems)

@@ -21,9 +21,14 @@ def settle(readings: Iterable[Mapping[str, object]], seen: set[str]) -> str | No
 
 
 def each(text: pl.Series, read: Callable[[str], object], dtype: pl.DataType) -> pl.Series:
-    """Apply `read` once to each distinct value, in order of first appearance."""
+    """Apply `read` to each distinct value, in order of first appearance."""
+    if len(text) < 100:  # too few to repay a look-up table
+        return pl.Series(text.name, [None if v is None else read(v) for v in text.to_list()], dtype)
     distinct = text.drop_nulls().unique(maintain_order=True)
-    values = pl.Series(text.name, [read(value) for value in distinct], dtype)
-    if len(values) == len(text):
-        return values
+    values = pl.Series([read(value) for value in distinct], dtype=dtype)
     return text.replace_strict(distinct, values, default=None, return_dtype=dtype)
+
+
+def keep(values: pl.Series, where: pl.Series) -> pl.Series:
+    """Null wherever the condition is not true."""
+    return values.zip_with(where, pl.Series([None], dtype=values.dtype))

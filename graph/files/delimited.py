@@ -9,25 +9,24 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import batched, islice
 
 import polars as pl
 
 from graph.errors import InvalidInput
 from graph.files.cells import BATCH, Cells, Problem, from_grid
+from graph.files.formulas import unguard
 from graph.files.header import TITLE_ROWS, Header
-from graph.files.options import MAX_CELL_LENGTH, MAX_COLUMNS, limit, limit_shape
+from graph.files.options import MAX_COLUMNS, MAX_LINE_BYTES, limit, limit_shape
 
 type Record = tuple[int, int, list[str] | None]  # first line, last line, cells unless malformed
-
-_HEAD_BYTES = 2**22
 
 
 def read_delimited(data: bytes, header: Header) -> Cells:
     """`data` is UTF-8 with \\n line ends."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
-    separator, skip, names = _find_header(data[:_HEAD_BYTES], header)
+    csv.field_size_limit(MAX_LINE_BYTES)
+    separator, skip, names = _find_header(data[:MAX_LINE_BYTES], header)
+    names = unguard(pl.Series(names)).to_list()
     targets = header.columns(names)
     limit_shape(data.count(b"\n"), len(names))
     problems: list[Problem] = []
@@ -35,8 +34,8 @@ def read_delimited(data: bytes, header: Header) -> Cells:
     if grid is None:
         named = max(i for i, target in enumerate(targets, 1) if target)
         grid = _read_strictly(data, separator, skip, range(named, len(names) + 1), problems)
-    cells = from_grid(grid, names, targets)
-    return replace(cells, problems=problems + cells.problems, regional=separator != ",")
+    grid = grid.with_columns(map(unguard, grid.drop("row")))
+    return from_grid(grid, names, targets, problems, regional=separator != ",")
 
 
 def _find_header(head: bytes, header: Header) -> tuple[str, int, list[str]]:
@@ -57,20 +56,23 @@ def _find_header(head: bytes, header: Header) -> tuple[str, int, list[str]]:
 def _read_regular(data: bytes, separator: str, skip: int, width: int) -> pl.DataFrame | None:
     mark = rf"\x{ord(separator):02x}"
     cell = rf'(?:[^"{mark}]*|"(?:[^"]|"")*")'
-    lines = pl.scan_lines(data, name="line").slice(skip)
-    regular = pl.col("line").str.contains(f"^{cell}(?:{mark}{cell}){{{width - 1}}}$")
-    if not lines.select(regular.all() & (pl.len() > 0)).collect().item():
-        return None
-    if b'"' in b"".join(data[:_HEAD_BYTES].split(b"\n", skip)[: skip - 1]):
+    line = pl.col("line")
+    regular = (line == "") | line.str.contains(f"^{cell}(?:{mark}{cell}){{{width - 1}}}$")
+    # From the header on, since Polars takes the number of columns from the first line it sees.
+    lines = pl.scan_lines(data, name="line").slice(skip - 1)
+    summary = lines.select(regular.all(), longest=line.str.len_bytes().max())
+    all_regular, longest = summary.collect().row(0)
+    limit(longest, MAX_LINE_BYTES, "bytes in a line")
+    if not all_regular:
         return None
     grid = pl.read_csv(
         data,
         has_header=False,
         separator=separator,
-        skip_lines=skip,
+        skip_lines=skip - 1,
         schema={str(i): pl.String for i in range(width)},
     )
-    return grid.with_row_index("row", skip + 1).cast({"row": pl.Int64})
+    return grid.with_row_index("row", skip).cast({"row": pl.Int64}).slice(1)
 
 
 def _read_strictly(
@@ -93,7 +95,7 @@ def _read_strictly(
                 rows.append(cells if len(cells) == width else (cells + [""] * width)[:width])
             elif "".join(cells).strip():
                 span = f", and a quote that stays open until row {last}" if last > first else ""
-                message = f"has {len(cells)} cells where the header has {widths[0]}{span}."
+                message = f"should have {widths[0]} cells but has {len(cells)}{span}."
                 problems.append((first, None, message))
         if rows:
             frames.append(pl.DataFrame([numbers, *zip(*rows, strict=True)], schema, orient="col"))
@@ -110,11 +112,9 @@ def _records(data: bytes, separator: str, skip: int, forgiving: bool = False) ->
                 first, last = last + 1, skip + reader.line_num
                 yield first, last, cells
             return
-        except csv.Error as error:
+        except csv.Error:
             first, last = last + 1, skip + reader.line_num
             if last > first and not forgiving:
                 # Nobody can tell where the next row starts, so no row can be skipped safely.
                 raise InvalidInput(f"row {first}: a quote opens and is not closed.") from None
-            if "field limit" in str(error):
-                limit(MAX_CELL_LENGTH + 1, MAX_CELL_LENGTH, f"characters in a cell, at row {first}")
             yield first, last, None

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from graph.errors import InvalidInput
-from graph.files.options import limit_shape
+from graph.files.options import MAX_ID_LENGTH, limit, limit_shape
 from graph.tables import Kind, Table
 
 EXTRA = "="  # starts the name of an undeclared column, so that it collides with no other
@@ -48,12 +48,12 @@ _NAMELESS = re.compile(r"|unnamed: \d+|__index_level_\d+__")
 
 
 def shorten(text: str) -> str:
-    shown = "".join(c if c.isprintable() else "\ufffd" for c in text[:40])
+    shown = repr(text[:40])[1:-1]
     return f'"{shown}…"' if len(text) > 40 else f'"{shown}"'
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", name[:MAX_ID_LENGTH].casefold())
 
 
 def _extra(name: str) -> str | None:
@@ -76,6 +76,7 @@ class Header:
     def match(self, names: Sequence[str]) -> list[str | None]:
         """For each name: a declared column, EXTRA and a key, or None if it is nameless."""
         targets, used = self._match(names)
+        limit(max(map(len, names), default=0), MAX_ID_LENGTH, "characters in a column's name")
         self.used.update(used)
         return targets
 

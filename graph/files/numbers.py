@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from graph.files.conventions import Doubt, each, settle
+from graph.files.conventions import Doubt, each, keep, settle
 from graph.tables import Column, Kind
 
 _SPACES = " '’\u00a0\u202f\u2009"
@@ -32,22 +32,20 @@ _READERS = {"point": _reader(".", ","), "comma": _reader(",", ".")}
 def numbers(text: pl.Series, column: Column, decimal: str | None, regional: bool) -> pl.Series:
     values = text.cast(pl.Float64, strict=False)
     if regional or decimal == "comma" or values.null_count() > text.null_count():
-        values = values.set(text.str.contains(_THOUSAND).fill_null(False), None)
+        values = keep(values, ~text.str.contains(_THOUSAND))
         values = values.fill_null(_spelled(text, values, column, decimal, regional))
     low, high = column.bounds
     fits = (values >= low) & (values <= high)
     if column.kind is Kind.COUNT:
-        fits &= values.floor() == values
-    if not fits.all():
-        values = values.set(~fits.fill_null(True), None)
-    return values.cast(pl.Int64) if column.kind is Kind.COUNT else values
+        return keep(values, fits & (values % 1 == 0)).cast(pl.Int64)
+    return keep(values, fits)
 
 
 def _spelled(
     text: pl.Series, plain: pl.Series, column: Column, decimal: str | None, regional: bool
 ) -> pl.Series:
     """The values that need a convention for their marks, such as 1.234,5."""
-    rest = text.set(plain.is_not_null(), None)
+    rest = keep(text, plain.is_null())
     readings = {
         value: {name: n for name, read in _READERS.items() if (n := read(value)) is not None}
         for value in rest.drop_nulls().unique(maintain_order=True)

@@ -1,9 +1,10 @@
 """JSON objects, from a file or a request. Each names its own columns."""
 
 import io
+import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import batched
 from typing import Any
@@ -22,7 +23,7 @@ def read_json(data: bytes, header: Header) -> Cells:
     names: dict[str, None] = {}
     cells = read_objects(_array(data) if re.match(rb"\s*\[", data) else _lines(data), header, names)
     if names:
-        header.require(cells.frame.columns + header.match(list(names)), names)
+        header.require(header.match(list(names)), names)
     elif cells.problems:
         raise InvalidInput("must hold one JSON object on each line, or one array of objects.")
     return cells
@@ -45,7 +46,7 @@ def read_objects(
         columns: dict[str | None, list[Any]] = defaultdict(([None] * len(batch)).copy)
         rows: list[int] = []
         for row, record in batch:
-            if not isinstance(record, dict):
+            if not isinstance(record, (dict, Mapping)):
                 problems.append((row, None, "is not a valid JSON object."))
                 continue
             flat = _flatten(record)
@@ -69,10 +70,10 @@ def read_objects(
     return Cells(pl.concat(frames, how="diagonal"), problems)
 
 
-def _flatten(record: dict[str, Any]) -> dict[str, Any]:
+def _flatten(record: Mapping[str, Any]) -> Mapping[str, Any]:
     if dict not in map(type, record.values()):
         return record
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, dict) and key.strip().lower() in NESTS:
             flat |= {f"{key.strip()}.{inner}": item for inner, item in value.items()}
@@ -81,19 +82,24 @@ def _flatten(record: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
+def _parse(data: bytes) -> Any:
+    # Python writes a missing number as NaN, which only its own reader accepts.
+    return json.loads(data.decode()) if b"NaN" in data else orjson.loads(data)
+
+
 def _array(data: bytes) -> Iterator[tuple[int, Any]]:
     try:
-        return enumerate(orjson.loads(data), 1)
-    except orjson.JSONDecodeError as error:
+        return enumerate(_parse(data), 1)
+    except (ValueError, RecursionError) as error:
         raise InvalidInput(
-            f"is not a valid JSON array: see line {error.lineno}, column {error.colno}."
+            f"is not a valid JSON array: see line {getattr(error, 'lineno', 1)}."
         ) from None
 
 
 def _lines(data: bytes) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(io.BytesIO(data), 1):
         try:
-            yield number, orjson.loads(line)
-        except orjson.JSONDecodeError:
+            yield number, _parse(line)
+        except ValueError, RecursionError:
             if line.strip():
                 yield number, None

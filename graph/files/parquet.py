@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from graph.errors import InvalidInput
-from graph.files.cells import Cells, kind_of, spell_column
+from graph.files.cells import Cells, iso_times, kind_of, spell_column
 from graph.files.header import NESTS, Header
 from graph.files.options import limit_shape
 from graph.tables import Kind
@@ -36,8 +36,7 @@ def _spell(values: pl.Series, kind: Kind | None) -> pl.Series:
     """`spell_column`, vectorised for the types that fill large files."""
     dtype = values.dtype
     if isinstance(dtype, pl.Datetime):
-        zone = {None: "", "UTC": "Z", "Etc/UTC": "Z"}.get(dtype.time_zone, "%:z")
-        return values.dt.to_string(f"%Y-%m-%dT%H:%M:%S%.f{zone}")
+        return iso_times(values)
     if dtype.is_float() or dtype.is_decimal():
         text = values.cast(pl.String).replace("NaN", None).str.replace(r"\.0+$", "")
         if kind in (Kind.NUMBER, Kind.COUNT):

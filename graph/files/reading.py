@@ -1,13 +1,14 @@
 """Columns of text to a table's frame, with every bad row accounted for."""
 
+import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import polars as pl
 
 from graph.errors import InvalidInput
-from graph.files.cells import UNREADABLE, Cells, Problem
-from graph.files.conventions import Doubt
+from graph.files.cells import UNREADABLE, Cells, Problem, kind_of
+from graph.files.conventions import Doubt, keep
 from graph.files.header import EXTRA, shorten
 from graph.files.options import MAX_CELL_LENGTH, ReadOptions
 from graph.files.values import BLANKS, complaint, convert, schema
@@ -15,6 +16,12 @@ from graph.tables import Column, Kind, Table
 
 _PROBLEMS = pl.Schema({"row": pl.Int64, "field": pl.String, "message": pl.String})
 _SPACE = " \t\n\r\v\f\u00a0\u2009\u200b\u202f\u3000\ufeff"
+_CELL = pl.exclude("row")
+_TRIMMED = _CELL.str.strip_chars(_SPACE)
+_UNFIT = _CELL.str.contains(UNREADABLE, literal=True) | (_CELL.str.len_chars() > MAX_CELL_LENGTH)
+_UTC_HEADER = re.compile(rf"{EXTRA}(time|timestamp|date.?time)[ _(]*utc\)?")
+_BOOLEANS = {"TRUE": "true", "True": "true", "FALSE": "false", "False": "false"}
+_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,10 +40,15 @@ class Reading:
 
 
 def validate(
-    name: str, table: Table, cells: Cells, options: ReadOptions, keep_empty: bool = False
+    name: str, table: Table, cells: Cells, options: ReadOptions, posted: bool = False
 ) -> Reading:
+    """`posted` records are all meant as data, so an empty one is a problem and none is a sum."""
     problems = list(cells.problems)
-    text = _trim(cells.frame, problems, keep_empty)
+    text = _trim(cells.frame, problems, posted)
+    if kind_of(table, "time"):
+        text = _gather_time(text)
+    if not posted:
+        problems += _total_row(text, table)
     rows = text["row"]
     found = {"row": rows}
     for column in table.columns:
@@ -46,7 +58,7 @@ def validate(
         elif column.required:
             problems += [(row, column.name, f"{column.name} is missing.") for row in rows]
     if keys := sorted(key for key in text.columns if key.startswith(EXTRA)):
-        found["extra"] = _extra(text, keys)
+        found["extra"] = text.select_seq(_extra(tuple(keys))).to_series()
     frame = pl.DataFrame(
         [
             found[s.name] if s.name in found else s.new_from_index(0, len(rows))
@@ -70,25 +82,47 @@ def _blank(table: Table) -> list[pl.Series]:
     ]
 
 
-def _trim(frame: pl.DataFrame, problems: list[Problem], keep_empty: bool) -> pl.DataFrame:
+def _trim(frame: pl.DataFrame, problems: list[Problem], posted: bool) -> pl.DataFrame:
     """Blank cells become null. Empty rows go, and so do rows with a cell that is not text."""
-    if frame.width == 1:
-        return frame if keep_empty else frame.clear()
-    cell = pl.exclude("row")
-    frame = frame.with_columns(cell.str.strip_chars(_SPACE).replace("", None))
-    bad = cell.str.contains(UNREADABLE, literal=True) | (cell.str.len_chars() > MAX_CELL_LENGTH)
-    faults = frame.select(bad)
-    keep = None if keep_empty else frame.select(pl.any_horizontal(cell.is_not_null())).to_series()
-    for fault in faults:
+    rows = frame["row"]
+    columns = [keep(column, column != "") for column in frame.select_seq(_TRIMMED)]
+    text = pl.DataFrame([rows, *columns])
+    if not posted:
+        text = text.filter(pl.any_horizontal(False, _CELL.is_not_null()))
+    for fault in text.select_seq(_UNFIT):
         if fault.any():
             field = fault.name.removeprefix(EXTRA)
             message = (
                 f"{shorten(field)} must be one plain value of at most {MAX_CELL_LENGTH:,} "
                 "characters, in valid Unicode and without NUL."
             )
-            problems += [(row, field, message) for row in frame["row"].filter(fault)]
-            keep = ~fault.fill_null(False) & (True if keep is None else keep)
-    return frame if keep is None else frame.filter(keep)
+            problems += [(row, field, message) for row in text["row"].filter(fault)]
+    return text.filter(~pl.col("row").is_in([row for row, _, _ in problems])) if problems else text
+
+
+def _gather_time(text: pl.DataFrame) -> pl.DataFrame:
+    """Read a time that is split into a date and a clock, or whose header says that it is UTC."""
+    time, day = pl.col("time"), pl.col(f"{EXTRA}date")
+    if "time" not in text.columns:
+        for name in filter(_UTC_HEADER.fullmatch, text.columns):
+            zoned = time.str.replace(r"(?i)[ t][0-9]+:[0-9:.]+( ?[ap]m)?$", "${0}Z")
+            return text.rename({name: "time"}).with_columns(zoned)
+    elif f"{EXTRA}date" in text.columns:
+        split = (time.is_null() | time.str.contains(r"^[0-9]{1,2}:[0-9]{2}")) & day.is_not_null()
+        joined = pl.concat_str(day, time, separator=" ", ignore_nulls=True)
+        return text.with_columns(
+            pl.when(split).then(joined).otherwise(time).alias("time"), pl.when(~split).then(day)
+        )
+    return text
+
+
+def _total_row(text: pl.DataFrame, table: Table) -> list[Problem]:
+    """A spreadsheet's closing sum, which would pass for one more app or place."""
+    for last in text.tail(1).iter_rows(named=True):
+        kinds = {kind_of(table, name) for name, cell in last.items() if cell} - {None}
+        if kinds == {Kind.ID, Kind.NUMBER} and _TOTAL.fullmatch(last.get("id") or ""):
+            return [(last["row"], "id", "is a row of totals. Remove it.")]
+    return []
 
 
 def _convert(
@@ -119,12 +153,13 @@ def _convert(
     return values
 
 
-def _extra(text: pl.DataFrame, keys: list[str]) -> pl.Series:
+@lru_cache(maxsize=32)
+def _extra(keys: tuple[str, ...]) -> pl.Expr:
     """key=value for each undeclared cell, with 3.0 and TRUE spelled as typed formats give them."""
-    spelled = {"TRUE": "true", "True": "true", "FALSE": "false", "False": "false"}
-    pairs = [
+    pairs = (
         f"{key.removeprefix(EXTRA)}="
-        + pl.col(key).str.replace(r"^(-?[0-9]+)\.0$", "$1").replace(spelled)
+        + pl.col(key).str.replace(r"^(-?[0-9]+)\.0$", "$1").replace(_BOOLEANS)
         for key in keys
-    ]
-    return text.select(extra=pl.concat_list(pairs).list.drop_nulls()).to_series()
+    )
+    joined = pl.concat_str(pairs, separator=UNREADABLE, ignore_nulls=True)
+    return pl.when(joined != "").then(joined.str.split(UNREADABLE)).otherwise([]).alias("extra")

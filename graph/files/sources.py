@@ -26,6 +26,10 @@ _FORMATS = (".csv", ".tsv", ".txt", ".parquet", *_JSON, *_WORKBOOKS)
 _UNSUPPORTED = (".xls", ".xlsb", ".ods", ".numbers", ".zip", ".bz2", ".xz", ".zst")
 _PASSED_OVER = re.compile(r"[.~]|(readme|licen[cs]e|changelog|notes)\b", re.IGNORECASE)
 _NAMES = ", ".join(TABLES)
+_NO_TABLE = (
+    f"names no table. Start its name with one of {_NAMES}; import it by itself with --as TABLE; "
+    "or move it away."
+)
 _DEFAULTS = ReadOptions()
 
 
@@ -49,7 +53,7 @@ def read(
     for old, new in options.rename.items():
         if old not in used:
             raise InvalidInput(
-                f"--map {old}={new} fits no column of any file. Write it as FILE_COLUMN=TABLE_COLUMN."
+                f"--map {old}={new} fits no file. Write it as FILE_COLUMN=TABLE_COLUMN."
             )
     return readings
 
@@ -58,7 +62,11 @@ def read_records(records: Sequence[Mapping[str, Any]], table: Table, name: str) 
     """JSON objects, converted as a file's rows are. Rows count from 0."""
     with _naming(name):
         cells = read_objects(enumerate(records), Header(table), {})
-        return validate(name, table, cells, _DEFAULTS, keep_empty=True)
+        try:
+            return validate(name, table, cells, _DEFAULTS, posted=True)
+        except InvalidInput as doubt:  # a request has no options to pass
+            cause = str(doubt).rpartition("Pass --")[0]
+            raise InvalidInput(f"{cause}Send ISO 8601 times and JSON numbers.") from None
 
 
 @contextmanager
@@ -127,12 +135,6 @@ def _read_file(
             reader = read_json if _format(path) in _JSON else read_delimited
             cells = reader(_utf8(path, options.encoding), headers[table])
         return [validate(name, table, cells, options)]
-
-
-_NO_TABLE = (
-    f"names no table. Start its name with one of {_NAMES}; import it by itself with --as TABLE; "
-    "or move it away."
-)
 
 
 def _read_workbook(

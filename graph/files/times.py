@@ -7,7 +7,7 @@ from datetime import date
 
 import polars as pl
 
-from graph.files.conventions import Doubt, each, settle
+from graph.files.conventions import Doubt, each, keep, settle
 
 FIRST_YEAR, LAST_YEAR = 1990, 2099
 _DAY = 86_400_000
@@ -27,55 +27,57 @@ _PARTS = (
 )
 
 
+_SUFFIX = pl.first().str.slice(19).str.strip_chars_start(".0123456789")
+_ISO = (
+    pl.first()
+    .str.strip_suffix(_SUFFIX)
+    .str.replace(" ", "T", literal=True)
+    .str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="ms", strict=False, cache=False)
+)
+
+
 def times(text: pl.Series, date_order: str | None) -> list[pl.Series]:
-    """The columns time, offset and naive."""
-    wall, zone = _iso(text)
-    for read in (_numeric, lambda rest: _spelled(rest, date_order)):
+    """The columns time, offset and naive.
+
+    Each reader gives milliseconds on the wall clock and a zone, and sees only what is still unread.
+    """
+    wall, zone = _numeric(text)
+    for read in (_iso, lambda rest: _spelled(rest, date_order)):
         if wall.null_count() > text.null_count():
-            more, zones = read(text.set(wall.is_not_null(), None))
-            wall, zone = (
-                wall.zip_with(wall.is_not_null(), more),
-                zone.zip_with(wall.is_not_null(), zones),
-            )
-    offset = _keep(zone, (zone != _UTC) & (zone != _NAIVE))
-    instant = wall - offset.cast(pl.Int64).fill_null(strategy="zero") * 60_000
-    instant = _keep(instant, (instant >= _FIRST) & (instant <= _LAST))
+            unread = wall.is_null()
+            more, zones = read(keep(text, unread))
+            wall, zone = more.zip_with(unread, wall), zones.zip_with(unread, zone)
+    offset = keep(zone, (zone != _UTC) & (zone != _NAIVE))
+    instant = wall - offset.fill_null(strategy="zero") * 60_000
+    instant = keep(instant, _plausible(instant))
     return [
         instant.cast(pl.Datetime("ms", "UTC")).alias("time"),
-        offset.alias("offset"),
-        (zone.eq_missing(_NAIVE) & instant.is_not_null()).alias("naive"),
+        offset.cast(pl.Int16).alias("offset"),
+        ((zone == _NAIVE) & instant.is_not_null()).alias("naive"),
     ]
 
 
-def _keep(values: pl.Series, where: pl.Series) -> pl.Series:
-    return values.zip_with(where, values.clear(len(values)))
-
-
-def _iso(text: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """The quick way for the usual spelling: milliseconds on the wall clock, and the zone."""
-    whole = pl.first()
-    suffix = whole.str.slice(19).str.strip_chars_start(".0123456789")
-    clock = whole.str.strip_suffix(suffix).str.replace(" ", "T", literal=True)
-    parsed = clock.str.to_datetime(
-        "%Y-%m-%dT%H:%M:%S%.f", time_unit="ms", strict=False, cache=False
-    )
-    wall, suffixes = text.to_frame().select(wall=parsed, suffix=suffix)
-    zone = each(suffixes, _zone, pl.Int16())
-    wall = wall.to_physical()
-    return _keep(wall, zone.is_not_null() & (wall >= _FIRST)), zone
+def _plausible(ms: pl.Series) -> pl.Series:
+    return (ms >= _FIRST) & (ms <= _LAST)
 
 
 def _numeric(text: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """Epoch values and spreadsheets' day numbers: no two units overlap in the plausible years."""
-    number = pl.first().str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    epochs = [number * 1000, number, number / 1000, number / 1_000_000]
-    serial = (number * 86_400).round() * 1000 + _SPREADSHEET_EPOCH
-    *instants, local = (pl.when(ms.is_between(_FIRST, _LAST)).then(ms) for ms in (*epochs, serial))
-    wall, zone = text.to_frame().select(
-        wall=(pl.coalesce(*instants, local) + 0.001).floor().cast(pl.Int64),
-        zone=pl.when(local.is_null()).then(_UTC).otherwise(_NAIVE).cast(pl.Int16),
-    )
-    return wall, zone
+    """Spreadsheets' day numbers and epoch values: no two units overlap in the plausible years."""
+    number = text.cast(pl.Float64, strict=False)
+    if number.null_count() == len(number):
+        return number.cast(pl.Int64), number.cast(pl.Int64)
+    wall = (number * 86_400).round() * 1000 + _SPREADSHEET_EPOCH
+    zone = _plausible(wall).cast(pl.Int64) * (_NAIVE - _UTC) + _UTC
+    for per_second in (1, 1e3, 1e6, 1e9):
+        # The microsecond makes up for a fraction that binary cannot hold.
+        wall = wall.zip_with(_plausible(wall), number * 1000 / per_second + 0.001)
+    return keep(wall, _plausible(wall)).cast(pl.Int64), zone
+
+
+def _iso(text: pl.Series) -> tuple[pl.Series, pl.Series]:
+    wall, suffix = text.to_frame().select_seq(wall=_ISO, suffix=_SUFFIX)
+    wall, zone = wall.cast(pl.Int64), each(suffix, _zone, pl.Int64())
+    return keep(wall, zone.is_not_null() & _plausible(wall)), zone
 
 
 def _spelled(text: pl.Series, date_order: str | None) -> tuple[pl.Series, pl.Series]:
@@ -102,9 +104,10 @@ def _spelled(text: pl.Series, date_order: str | None) -> tuple[pl.Series, pl.Ser
 
     clock = parts["clock"].fill_null("0:00") + parts["half"].fill_null("")
     fraction = parts["fraction"].fill_null("").str.pad_end(3, "0").str.head(3).cast(pl.Int64)
-    zone = each(parts["zone"].fill_null(""), _zone, pl.Int16())
+    zone = each(parts["zone"].fill_null(""), _zone, pl.Int64())
     wall = each(parts["day"], read, pl.Int64()) + each(clock, _clock, pl.Int64()) + fraction
-    return _keep(wall, zone.is_not_null()), zone
+    serial, zones = _numeric(text.str.replace(",", ".", literal=True))
+    return keep(wall, zone.is_not_null()).fill_null(serial), zone.zip_with(serial.is_null(), zones)
 
 
 def _days(text: str) -> dict[str, date]:

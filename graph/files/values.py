@@ -6,7 +6,7 @@ from functools import cache
 
 import polars as pl
 
-from graph.files.conventions import each
+from graph.files.conventions import each, keep
 from graph.files.numbers import numbers
 from graph.files.options import MAX_ID_LENGTH, ReadOptions
 from graph.files.times import FIRST_YEAR, LAST_YEAR, times
@@ -15,25 +15,13 @@ from graph.tables import Column, Kind
 _CONTROL = r"[\x00-\x1f\x7f-\x9f]"
 # A long number in this form has lost its last digits, so different ids would become one.
 _ROUNDED = r"^[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+$"
+_IS_ID = ~pl.first().str.contains(f"{_CONTROL}|{_ROUNDED}") & (
+    pl.first().str.len_chars() <= MAX_ID_LENGTH
+)
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "on", "1", "1.0"], True) | dict.fromkeys(
     ["false", "f", "no", "n", "off", "0", "0.0"], False
 )
-BLANKS = (
-    "n/a",
-    "#n/a",
-    "na",
-    "<na>",
-    "nan",
-    "nat",
-    "null",
-    "none",
-    "nil",
-    "\\n",
-    "-",
-    "–",
-    "—",
-    "?",
-)
+BLANKS = re.split(" ", r"n/a #n/a na <na> nan nat null none nil \N - – — ?".lower())
 _DTYPES: dict[Kind, pl.DataType] = {
     Kind.LIST: pl.List(pl.String),
     Kind.PERMISSIONS: pl.List(pl.String),
@@ -59,8 +47,7 @@ def convert(
         case Kind.NUMBER | Kind.COUNT:
             values = numbers(text, column, options.decimal, regional)
         case Kind.ID | Kind.CONTACT:
-            bad = text.str.contains(f"{_CONTROL}|{_ROUNDED}|^.{{{MAX_ID_LENGTH + 1}}}")
-            values = text.set(bad.fill_null(False), None) if bad.any() else text
+            values = keep(text, text.to_frame().select_seq(_IS_ID).to_series())
         case Kind.TEXT:
             values = text
         case Kind.LIST | Kind.PERMISSIONS:
@@ -81,7 +68,7 @@ def complaint(column: Column) -> str:
     low, high = column.bounds
     name = f"at most {MAX_ID_LENGTH} characters on one line, with no control characters"
     return {
-        Kind.TIME: f"is not a time from {FIRST_YEAR} to {LAST_YEAR}, such as 2026-03-04T09:30:00+01:00.",
+        Kind.TIME: f"is not a time from {FIRST_YEAR} to {LAST_YEAR}, such as 2026-03-04T09:30Z.",
         Kind.NUMBER: f"is not a number from {low:,.0f} to {high:,.0f}.",
         Kind.COUNT: f"is not a whole number from {low:,.0f} to {high:,.0f}.",
         Kind.FLAG: "is not true or false.",

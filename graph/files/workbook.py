@@ -26,14 +26,14 @@ def sheets(path: Path) -> Iterator[tuple[str, Sheet]]:
         _check_size(path)
         with CalamineWorkbook.from_path(path) as book:
             for about in book.sheets_metadata:
-                if (about.typ, about.visible) == (
-                    SheetTypeEnum.WorkSheet,
-                    SheetVisibleEnum.Visible,
+                if (
+                    about.typ == SheetTypeEnum.WorkSheet
+                    and about.visible == SheetVisibleEnum.Visible
                 ):
-                    rows = book.get_sheet_by_name(about.name).to_python(skip_empty_area=False)
-                    if rows:
+                    sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+                    if rows := sheet.to_python(skip_empty_area=False):
                         yield about.name, rows
-    except (*_DAMAGED,):
+    except _DAMAGED:
         raise InvalidInput("is not an xlsx workbook, or is damaged or has a password.") from None
 
 
@@ -73,5 +73,4 @@ def read_sheet(sheet: Sheet, header: Header) -> Cells:
         for i, target in enumerate(targets)
     )
     rows = pl.Series("row", range(skip + 1, len(sheet) + 1), pl.Int64)
-    cells = from_grid(pl.DataFrame([rows, *columns]), names, targets)
-    return Cells(cells.frame, cells.problems, regional=True)
+    return from_grid(pl.DataFrame([rows, *columns]), names, targets, [], regional=True)
