@@ -9,6 +9,7 @@ from typing import Any, cast
 
 import orjson
 import polars as pl
+from python_calamine import CellError
 
 from graph.tables import Kind, Table
 
@@ -52,6 +53,8 @@ def _spell(value: Any, kind: Kind | None) -> str | None:
             return str(value) if value.bit_length() < 1000 else UNREADABLE
         case float():
             return _spell_float(value, kind)
+        case CellError():
+            return value.value
         case date():
             return value.isoformat()
         case timedelta():
@@ -75,6 +78,8 @@ def _spell(value: Any, kind: Kind | None) -> str | None:
 def _spell_float(value: float, kind: Kind | None) -> str | None:
     if math.isnan(value):
         return None
+    if kind in (Kind.ID, Kind.CONTACT) and abs(value) >= 1e15:
+        return f"{abs(value):e}"  # its last digits may be lost, and no id may have this form
     text = repr(value).removesuffix(".0")
     # A fourth decimal keeps 1.234 from ever being taken for a thousand.
     return text + "0" if kind in (Kind.NUMBER, Kind.COUNT) and text[-4:-3] == "." else text

@@ -7,9 +7,12 @@ from dataclasses import dataclass, field
 
 from graph.errors import InvalidInput
 from graph.files.options import MAX_ID_LENGTH, limit, limit_shape
+from graph.files.quoting import quoted
 from graph.tables import Kind, Table
 
 EXTRA = "="  # starts the name of an undeclared column, so that it collides with no other
+# Columns that `time` is made from: a date beside a clock, and a time whose header says UTC.
+DATE, UTC_TIME = "~date", "~utc"
 NESTS = ("context", "attributes")
 TITLE_ROWS = 50
 
@@ -44,12 +47,8 @@ _SYNONYMS = {
     "lat": "latitude",
     "lon": "longitude lng long",
 }
+_UTC_KEYS = ("timeutc", "timestamputc", "datetimeutc")
 _NAMELESS = re.compile(r"|unnamed: \d+|__index_level_\d+__")
-
-
-def shorten(text: str) -> str:
-    shown = repr(text[:40])[1:-1]
-    return f'"{shown}…"' if len(text) > 40 else f'"{shown}"'
 
 
 def _key(name: str) -> str:
@@ -103,7 +102,7 @@ class Header:
     def require(self, targets: Collection[str | None], names: Collection[str]) -> None:
         if not (missing := self._missing(targets)):
             return
-        found = "Its columns are " + ", ".join([shorten(n) for n in names if n.strip()][:30])
+        found = "Its columns are " + ", ".join([q for n in names if (q := quoted(n.strip()))][:30])
         # Without a header, the first row is data and may hold somebody's number.
         private = any(c.kind is Kind.CONTACT for c in self.table.columns)
         if private and not any(c.name in targets for c in self.table.columns):
@@ -138,6 +137,12 @@ class Header:
                 if key in keys:
                     found[key] = name
                     break
+        if any(column.name == "time" for column in self.table.columns):
+            clock = next((key for key, name in found.items() if name == "time"), "date")
+            if clock == "date" and (utc := [key for key in _UTC_KEYS if key in keys]):
+                found |= {utc[0]: UTC_TIME, "date": DATE}
+            elif clock != "date":
+                found["date"] = DATE
         return found
 
     def _renamings(
@@ -170,4 +175,8 @@ class Header:
 def repeated(targets: Sequence[str | None]) -> str | None:
     """A column that two names both mean, quoted for a message."""
     twice = (name for name, count in Counter(targets).items() if name and count > 1)
-    return next((shorten(name.removeprefix(EXTRA)) for name in twice), None)
+    return next((label(name) for name in twice), None)
+
+
+def label(target: str) -> str:
+    return quoted(target[target.startswith((EXTRA, "~")) :]) or "a field"

@@ -37,6 +37,8 @@ def _spell(values: pl.Series, kind: Kind | None) -> pl.Series:
     dtype = values.dtype
     if isinstance(dtype, pl.Datetime):
         return iso_times(values)
+    if dtype.is_float() and kind in (Kind.ID, Kind.CONTACT):
+        return spell_column("", values.to_list(), kind)
     if dtype.is_float() or dtype.is_decimal():
         text = values.cast(pl.String).replace("NaN", None).str.replace(r"\.0+$", "")
         if kind in (Kind.NUMBER, Kind.COUNT):

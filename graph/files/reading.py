@@ -1,5 +1,6 @@
 """Columns of text to a table's frame, with every bad row accounted for."""
 
+import math
 import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -7,19 +8,17 @@ from functools import cache, lru_cache
 import polars as pl
 
 from graph.errors import InvalidInput
-from graph.files.cells import UNREADABLE, Cells, Problem, kind_of
+from graph.files.cells import UNREADABLE, Cells, Problem
 from graph.files.conventions import Doubt, keep
-from graph.files.header import EXTRA, shorten
+from graph.files.header import DATE, EXTRA, UTC_TIME, label
 from graph.files.options import MAX_CELL_LENGTH, ReadOptions
-from graph.files.values import BLANKS, complaint, convert, schema
+from graph.files.quoting import quoted
+from graph.files.values import BLANKS, SPACE, complaint, convert, schema
 from graph.tables import Column, Kind, Table
 
-_PROBLEMS = pl.Schema({"row": pl.Int64, "field": pl.String, "message": pl.String})
-_SPACE = " \t\n\r\v\f\u00a0\u2009\u200b\u202f\u3000\ufeff"
+_NO_PROBLEMS = pl.DataFrame(schema={"row": pl.Int64, "field": pl.String, "message": pl.String})
 _CELL = pl.exclude("row")
-_TRIMMED = _CELL.str.strip_chars(_SPACE)
 _UNFIT = _CELL.str.contains(UNREADABLE, literal=True) | (_CELL.str.len_chars() > MAX_CELL_LENGTH)
-_UTC_HEADER = re.compile(rf"{EXTRA}(time|timestamp|date.?time)[ _(]*utc\)?")
 _BOOLEANS = {"TRUE": "true", "True": "true", "FALSE": "false", "False": "false"}
 _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 
@@ -45,10 +44,7 @@ def validate(
     """`posted` records are all meant as data, so an empty one is a problem and none is a sum."""
     problems = list(cells.problems)
     text = _trim(cells.frame, problems, posted)
-    if kind_of(table, "time"):
-        text = _gather_time(text)
-    if not posted:
-        problems += _total_row(text, table)
+    text = _gather_time(text)
     rows = text["row"]
     found = {"row": rows}
     for column in table.columns:
@@ -57,8 +53,18 @@ def validate(
             found |= {series.name: series for series in values}
         elif column.required:
             problems += [(row, column.name, f"{column.name} is missing.") for row in rows]
+    if not posted and _ends_in_total(text, found):
+        problems.append((rows[-1], "id", "is a row of totals. Remove it."))
     if keys := sorted(key for key in text.columns if key.startswith(EXTRA)):
         found["extra"] = text.select_seq(_extra(tuple(keys))).to_series()
+    return assemble(name, table, found, problems)
+
+
+def assemble(
+    name: str, table: Table, found: dict[str, pl.Series], problems: list[Problem]
+) -> Reading:
+    """Fill in the columns that were not found, and take out the rows that have a problem."""
+    rows = found["row"]
     frame = pl.DataFrame(
         [
             found[s.name] if s.name in found else s.new_from_index(0, len(rows))
@@ -66,8 +72,9 @@ def validate(
         ]
     )
     if not problems:
-        return Reading(name, table, frame, _PROBLEMS.to_frame())
-    listed = pl.DataFrame(problems, _PROBLEMS, orient="row").sort("row", maintain_order=True)
+        return Reading(name, table, frame, _NO_PROBLEMS)
+    listed = pl.DataFrame(problems, _NO_PROBLEMS.schema, orient="row")
+    listed = listed.sort("row", maintain_order=True)
     return Reading(name, table, frame.filter(~rows.is_in(listed["row"].implode())), listed)
 
 
@@ -84,45 +91,55 @@ def _blank(table: Table) -> list[pl.Series]:
 
 def _trim(frame: pl.DataFrame, problems: list[Problem], posted: bool) -> pl.DataFrame:
     """Blank cells become null. Empty rows go, and so do rows with a cell that is not text."""
-    rows = frame["row"]
-    columns = [keep(column, column != "") for column in frame.select_seq(_TRIMMED)]
-    text = pl.DataFrame([rows, *columns])
+    text = frame.with_columns(map(_tidy, frame.drop("row")))
     if not posted:
         text = text.filter(pl.any_horizontal(False, _CELL.is_not_null()))
     for fault in text.select_seq(_UNFIT):
         if fault.any():
-            field = fault.name.removeprefix(EXTRA)
+            field = label(fault.name).strip('"')
             message = (
-                f"{shorten(field)} must be one plain value of at most {MAX_CELL_LENGTH:,} "
+                f"{field} must be one plain value of at most {MAX_CELL_LENGTH:,} "
                 "characters, in valid Unicode and without NUL."
             )
             problems += [(row, field, message) for row in text["row"].filter(fault)]
     return text.filter(~pl.col("row").is_in([row for row, _, _ in problems])) if problems else text
 
 
+def _tidy(text: pl.Series) -> pl.Series:
+    """One spelling of line breaks and accents, whichever format and system the text came from."""
+    if text.str.contains("^ |[^ -~]| $").any():
+        text = text.str.strip_chars(SPACE).str.replace_all(r"\r\n?", "\n").str.normalize("NFC")
+    return keep(text, text != "")
+
+
 def _gather_time(text: pl.DataFrame) -> pl.DataFrame:
     """Read a time that is split into a date and a clock, or whose header says that it is UTC."""
-    time, day = pl.col("time"), pl.col(f"{EXTRA}date")
-    if "time" not in text.columns:
-        for name in filter(_UTC_HEADER.fullmatch, text.columns):
-            zoned = time.str.replace(r"(?i)[ t][0-9]+:[0-9:.]+( ?[ap]m)?$", "${0}Z")
-            return text.rename({name: "time"}).with_columns(zoned)
-    elif f"{EXTRA}date" in text.columns:
+    time, day, spare = pl.col("time"), pl.col(DATE), f"{EXTRA}date"
+    if UTC_TIME in text.columns:
+        utc = pl.col(UTC_TIME).str.replace(r"(?i)(^|[ t])[0-9]+:[0-9:.]+( ?[ap]m)?$", "${0}Z")
+        text = text.with_columns(time=pl.coalesce(pl.col("^time$"), utc))
+    if DATE in text.columns:
         split = (time.is_null() | time.str.contains(r"^[0-9]{1,2}:[0-9]{2}")) & day.is_not_null()
         joined = pl.concat_str(day, time, separator=" ", ignore_nulls=True)
-        return text.with_columns(
-            pl.when(split).then(joined).otherwise(time).alias("time"), pl.when(~split).then(day)
+        text = text.with_columns(
+            pl.when(split).then(joined).otherwise(time).alias("time"),
+            pl.coalesce(pl.col(f"^{spare}$"), pl.when(~split).then(day)).alias(spare),
         )
     return text
 
 
-def _total_row(text: pl.DataFrame, table: Table) -> list[Problem]:
-    """A spreadsheet's closing sum, which would pass for one more app or place."""
-    for last in text.tail(1).iter_rows(named=True):
-        kinds = {kind_of(table, name) for name, cell in last.items() if cell} - {None}
-        if kinds == {Kind.ID, Kind.NUMBER} and _TOTAL.fullmatch(last.get("id") or ""):
-            return [(last["row"], "id", "is a row of totals. Remove it.")]
-    return []
+def _ends_in_total(text: pl.DataFrame, found: dict[str, pl.Series]) -> bool:
+    """A spreadsheet's closing sum would pass for one more app, and the most popular."""
+    if "id" not in found or len(text) < 3 or not _TOTAL.fullmatch(found["id"][-1] or ""):
+        return False
+    filled = [
+        found[c.name] if c.name in found else c.cast(pl.Float64, strict=False)
+        for c in text.drop("row", "id")
+        if c[-1] is not None
+    ]
+    return all(c.dtype.is_numeric() and c[-1] is not None for c in filled) and any(
+        c[-1] and c.count() > 2 and math.isclose(c[-1], c[:-1].sum(), rel_tol=1e-6) for c in filled
+    )
 
 
 def _convert(
@@ -137,20 +154,22 @@ def _convert(
         values = convert(text, column, options, regional)
     except Doubt as doubt:
         first = doubt.where.arg_true()[0]
-        raise InvalidInput(
-            f"row {rows[first]}: {column.name} {shorten(text[first])} {doubt.advice}"
-        ) from None
+        subject = _subject(column, text[first])
+        raise InvalidInput(f"row {rows[first]}: {subject} {doubt.advice}") from None
     if values[0].null_count() > (0 if column.required else text.null_count()):
         bad = values[0].is_null()
         if not column.required:
             bad &= ~text.str.to_lowercase().is_in(BLANKS).fill_null(True)
         why = complaint(column)
         for row, value in zip(rows.filter(bad), text.filter(bad), strict=True):
-            shown = "" if value is None or column.kind is Kind.CONTACT else f" {shorten(value)}"
-            problems.append(
-                (row, column.name, f"{column.name}{shown} {why if value else 'is missing.'}")
-            )
+            message = f"{_subject(column, value)} {why if value else 'is missing.'}"
+            problems.append((row, column.name, message))
     return values
+
+
+def _subject(column: Column, value: str | None) -> str:
+    shown = "" if value is None or column.kind is Kind.CONTACT else quoted(value)
+    return f"{column.name} {shown}".rstrip()
 
 
 @lru_cache(maxsize=32)

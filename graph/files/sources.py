@@ -16,7 +16,8 @@ from graph.files.header import Header
 from graph.files.objects import read_json, read_objects
 from graph.files.options import MAX_BYTES, ReadOptions, limit, unpacked_limit
 from graph.files.parquet import read_parquet
-from graph.files.reading import Reading, validate
+from graph.files.plain import plain_columns
+from graph.files.reading import Reading, assemble, validate
 from graph.files.workbook import find_header, read_sheet, sheets
 from graph.tables import TABLES, Table
 
@@ -60,6 +61,8 @@ def read(
 
 def read_records(records: Sequence[Mapping[str, Any]], table: Table, name: str) -> Reading:
     """JSON objects, converted as a file's rows are. Rows count from 0."""
+    if columns := plain_columns(records, table):
+        return assemble(name, table, columns, [])
     with _naming(name):
         cells = read_objects(enumerate(records), Header(table), {})
         try:

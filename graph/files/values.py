@@ -13,9 +13,10 @@ from graph.files.times import FIRST_YEAR, LAST_YEAR, times
 from graph.tables import Column, Kind
 
 _CONTROL = r"[\x00-\x1f\x7f-\x9f]"
-# A long number in this form has lost its last digits, so different ids would become one.
-_ROUNDED = r"^[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+$"
-_IS_ID = ~pl.first().str.contains(f"{_CONTROL}|{_ROUNDED}") & (
+SPACE = " \t\n\r\v\f\u00a0\u2009\u200b\u202f\u3000\ufeff"
+# A spreadsheet's rounded number or failed formula: either would make different ids one.
+MANGLED = r"^(?:[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+|#(?:N/A|NAME\?|(?:DIV/0|NULL|NUM|REF|VALUE)!))$"
+_IS_ID = ~pl.first().str.contains(f"{_CONTROL}|{MANGLED}") & (
     pl.first().str.len_chars() <= MAX_ID_LENGTH
 )
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "on", "1", "1.0"], True) | dict.fromkeys(
@@ -76,28 +77,26 @@ def complaint(column: Column) -> str:
         Kind.TIMEZONE: "is not an IANA time zone, such as Europe/Paris.",
         Kind.LIST: f"must be items separated by |, each {name}.",
         Kind.PERMISSIONS: f"must be none, or names separated by |, each {name}.",
-    }.get(column.kind, f"must be {name}, and not a number that a spreadsheet has rounded.")
+    }.get(column.kind, f"must be {name}, and not a spreadsheet's error or rounded number.")
 
 
 def _items(text: str) -> str | None:
-    items = dict.fromkeys(item.strip() for item in text.split("|"))
+    items = dict.fromkeys(filter(None, (item.strip(SPACE) for item in text.split("|"))))
     joined = "|".join(items)
-    return None if re.search(_CONTROL, joined) or max(map(len, items)) > MAX_ID_LENGTH else joined
+    fits = items and not re.search(_CONTROL, joined) and max(map(len, items)) <= MAX_ID_LENGTH
+    return joined if fits else None
 
 
 def _permissions(text: str) -> str | None:
+    names = {_permission(name) for name in re.findall(r"""[^\s\u200b\ufeff|,;\[\]'"]+""", text)}
     # Only `none` may mean "asks for nothing": that makes an app look safe.
-    if text.lower() in ("none", "[]"):
+    if names == {"NONE"} or text == "[]":
         return ""
-    names = {_permission(name) for name in re.findall(r"""[^\s|,;\[\]'"]+""", text)} - {""}
-    if not names or text.lower() in BLANKS:
-        return None
-    return _items("|".join(sorted(names - {"NONE"})))
+    return _items("|".join(sorted(name for name in names if name.lower() not in BLANKS)))
 
 
 def _permission(name: str) -> str:
-    prefix = "android.permission."
-    name = name[len(prefix) :] if name.lower().startswith(prefix) else name
+    name = re.sub(r"(?i)^(android\.permission\.)+", "", name)
     return name if "." in name else name.upper()
 
 

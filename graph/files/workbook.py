@@ -31,7 +31,7 @@ def sheets(path: Path) -> Iterator[tuple[str, Sheet]]:
                     and about.visible == SheetVisibleEnum.Visible
                 ):
                     sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
-                    if rows := sheet.to_python(skip_empty_area=False):
+                    if rows := sheet.to_python(skip_empty_area=False, preserve_errors=True):
                         yield about.name, rows
     except _DAMAGED:
         raise InvalidInput("is not an xlsx workbook, or is damaged or has a password.") from None

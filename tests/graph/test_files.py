@@ -136,8 +136,11 @@ def test_parquet_zone_gives_offsets_unless_utc(tmp_path, zone, offset):
     )
 
 
-def test_header_that_says_utc_is_believed(load):
-    frame = load("user,app,Time (UTC)\na,b,2026-03-04 09:30\n").frame
+@pytest.mark.parametrize(
+    ("names", "cells"), [("Time (UTC)", "2026-03-04 09:30"), ("date,time_utc", "2026-03-04,9:30")]
+)
+def test_header_that_says_utc_is_believed(load, names, cells):
+    frame = load(f"user,app,{names}\na,b,{cells}\n").frame
     assert frame.select("time", "naive").row(0) == (datetime(2026, 3, 4, 9, 30, tzinfo=UTC), False)
 
 
@@ -149,11 +152,27 @@ def test_rows_are_numbered_as_in_an_editor(load):
     ]
 
 
-@pytest.mark.parametrize("bad", ["b", "b,x,1,2", 'b,"x"y,1', "b,x,y,", ",x,1", "Total,,9"])
+@pytest.mark.parametrize("bad", ["b", "b,x,1,2", 'b,"x"y,1', "b,x,y,", ",x,1", "#REF!,x,1"])
 def test_misshapen_row_is_a_problem(load, bad):
     reading = load(f"id,name,popularity\na,A,1\n{bad}\n", "apps.csv")
     assert reading.frame["id"].to_list() == ["a"]
     assert reading.problems["row"].to_list() == [3]
+
+
+@pytest.mark.parametrize(("name", "column"), [("apps.csv", "popularity"), ("users.csv", "age")])
+def test_closing_row_is_a_total_only_if_it_adds_up(load, name, column):
+    rows = f"id,{column}\na,1\nb,2\nTotal,"
+    assert load(rows + "3", name).describe() == [f"{name}, row 4: is a row of totals. Remove it."]
+    assert load(rows + "4", name).frame["id"].to_list() == ["a", "b", "Total"]
+
+
+def test_workbook_errors_and_rounded_ids_are_problems(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "usage.xlsx") as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["user", "app", "count"], ["a", "b"], [1.2345e15, "b"]]):
+            sheet.write_row(number, 0, row)
+        sheet.write_formula("C2", "=1/0", value="#DIV/0!")
+    assert read([tmp_path])[0].problems.select("row", "field").rows() == [(2, "count"), (3, "user")]
 
 
 def test_value_under_no_header_is_a_problem(load):
@@ -211,6 +230,15 @@ def test_contacts_are_never_repeated(load):
     with pytest.raises(InvalidInput) as headless:
         load("a,5550100\n", "calls.csv")
     assert "555" not in str(headless.value)
+
+
+@pytest.mark.parametrize("number", ["+14155550100", "(415) 555-0100", "06.12.34.56.78", "555 0100"])
+def test_phone_number_in_the_wrong_place_is_not_repeated(load, number):
+    lines = load(f"user,contact,time,outcome\na,b,{number}x,{number}\n", "calls.csv").describe()
+    with pytest.raises(InvalidInput) as headless:
+        load(f"ann,{number}\n")
+    assert len(lines) == 2
+    assert number[-4:] not in "".join([*lines, str(headless.value)])
 
 
 def test_folder_passes_over_what_is_no_table(tmp_path):

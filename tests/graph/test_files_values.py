@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 
 from graph.errors import InvalidInput
 from graph.files import ReadOptions, read, read_records
@@ -146,6 +147,11 @@ def test_ids_are_text(column):
     assert column("location", values) == ["007", "NA", "null", "é" * 256, BAD, BAD, BAD]
 
 
+def test_accents_and_line_breaks_have_one_spelling():
+    frame = post(APPS, id="cafe\u0301", name="a\r\nb\rc").frame
+    assert frame.select("id", "name").rows() == [("caf\u00e9", "a\nb\nc")]
+
+
 @pytest.mark.parametrize("copies", [1, 100])
 def test_words_match_in_any_case(column, copies):
     assert (
@@ -222,6 +228,34 @@ def test_written_time_reads_back(wall, offset, spelling):
     assert post(time=time.strftime(spelling)).frame.select("time", "offset").rows() == [
         (time, offset)
     ]
+
+
+WORDS = st.sampled_from(["a", "a b", " a", "007", "3.0", "TRUE", "1e+5", "#N/A", "n/a", "missed"])
+NUMBERS = st.sampled_from([0, 3, 3.0, 1.234, 1e-7, -1, 1e12, 2e12, True, None])
+TIMES = st.builds(
+    "{}T{}{}{}".format,
+    st.sampled_from(["2026-03-04", "2026-02-30", "1990-01-01", "2098-12-31"]),
+    st.sampled_from(["00:00:00", "23:59:59", "24:00:00", "23:59:60"]),
+    st.sampled_from(["", ".1", ".9999", ".123456789"]),
+    st.sampled_from(["", "Z", "+00:00", "+05:30", "-03:30", "+15:00"]),
+)
+EVENTS = st.fixed_dictionaries(
+    {"user": st.just("u") | WORDS, "contact": st.just("+14155550100")},
+    optional={
+        "time": TIMES,
+        "count": NUMBERS,
+        "seconds": NUMBERS,
+        "outcome": st.just("missed") | WORDS,
+        "context": st.dictionaries(st.sampled_from(["a", "a1", "date", "B"]), WORDS | NUMBERS),
+    },
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(EVENTS, min_size=1, max_size=2))
+def test_event_reads_the_same_alone_as_in_a_large_batch(events):
+    few, many = (read_records(events * n, TABLES["calls"], "events") for n in (1, 30))
+    assert_frame_equal(few.frame, many.frame.filter(pl.col("row") < len(events)), check_exact=True)
 
 
 TEXT = st.text(
