@@ -1,0 +1,101 @@
+"""Live events: a batch is stored in one transaction, all or none."""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import polars as pl
+
+from graph import tables, writes
+from graph.activities import ACTIVITIES
+from graph.errors import InvalidInput
+from graph.files import read_records
+from graph.holdings import holdings
+from graph.installation import Installation
+from graph.schema import TIME
+from graph.stores import Transaction
+from graph.writes.totals import PAIR
+
+TYPES = {
+    "install": tables.INSTALLS,
+    "usage": tables.USAGE,
+    "call": tables.CALLS,
+    "visit": tables.VISITS,
+    **dict.fromkeys(tables.REACTIONS, tables.FEEDBACK),
+}
+
+
+def store_events(site: Installation, events: Sequence[Mapping[str, Any]]) -> int:
+    """Returns how many were new. Each event's `type` is one of `TYPES`."""
+    prepared = _prepared(site, events)
+    _ = site.secret  # made in a transaction of its own
+
+    def write(tx: Transaction) -> int:
+        new = {name: writes.write(site, tx, name, rows) for name, rows in prepared.items()}
+        stored = sum(rows.height for rows in new.values())
+        if stored:
+            states = _states(tx, new)
+            users = sorted({user for rows in new.values() for user in rows["source"]})
+            tx.append("events", states, users=users, changes=stored)
+        return stored
+
+    return site.store.write(write)
+
+
+def _prepared(site: Installation, events: Sequence[Mapping[str, Any]]) -> dict[str, pl.DataFrame]:
+    places = defaultdict(list)
+    for place, event in enumerate(events):
+        places[TYPES[event["type"]].name].append(place)
+    prepared, arrivals = {}, _arrivals(events)
+    for name in (name for name in ACTIVITIES if name in places):
+        table = tables.TABLES[name]
+        skip = None if table is tables.FEEDBACK else "type"
+        records = [{k: v for k, v in events[place].items() if k != skip} for place in places[name]]
+        reading = read_records(records, table, "events")
+        if reading.problems.height:
+            row, _, message = reading.problems.row(0)
+            raise InvalidInput(f"events[{places[name][row]}]: {message}")
+        rows = reading.frame
+        if rows["time"].has_nulls():
+            # It happens now, and is never a repeat of another event.
+            fresh = pl.Series([uuid.uuid7().hex for _ in range(rows.height)])
+            now = pl.Series([arrivals[place] for place in places[name]], dtype=TIME.value)
+            rows = rows.with_columns(
+                id=pl.coalesce("id", pl.when(pl.col("time").is_null()).then(fresh)),
+                time=pl.coalesce("time", now),
+            )
+        prepared[name] = writes.prepare(site, table, rows)
+    return prepared
+
+
+def _arrivals(events: Sequence[Mapping[str, Any]]) -> list[datetime]:
+    """Now, but a millisecond earlier for each later event that would undo this one."""
+    now = datetime.now(UTC)
+    later: dict[str, tuple[bool, datetime]] = {}
+    times = []
+    for event in reversed(events):
+        pair, removes = f"{event.get('user')}/{event.get('app')}", event["type"] == "uninstall"
+        removed, time = later.get(pair, (removes, now))
+        later[pair] = removes, time - timedelta(milliseconds=removes != removed)
+        times.append(later[pair][1])
+    return times[::-1]
+
+
+def _states(tx: Transaction, new: dict[str, pl.DataFrame]) -> dict[str, dict[str, str]]:
+    """For each user and app that changed, oldest first: `has`, `dismissed` or `free`."""
+    if "feedback" in new:
+        new = {
+            **new,
+            "feedback": new["feedback"].filter(pl.col("type").is_in(["uninstall", "dismiss"])),
+        }
+    touched = [new[n].select(*PAIR, "time") for n in ("installs", "usage", "feedback") if n in new]
+    states: dict[str, dict[str, str]] = defaultdict(dict)
+    if any(rows.height for rows in touched):
+        pairs = pl.concat(touched).sort("time", *PAIR).select(PAIR)
+        pairs = pairs.unique(keep="last", maintain_order=True)
+        held = pairs.join(holdings(tx, pairs), on=PAIR, how="left", maintain_order="left")
+        for user, app, dismissed in held.rows():
+            states[user][app] = {True: "dismissed", False: "has", None: "free"}[dismissed]
+    return states

@@ -1,0 +1,58 @@
+"""Vouch's own bookkeeping: nodes without relationships, whose labels start with `_`."""
+
+from graph.schema import BOOL, INT, TEXT, TEXTS, TIME
+from graph.shapes import Node, Type
+
+# The single row that every writer locks.
+HEAD = Node(
+    "_Head",
+    {
+        "id": INT,
+        "format": INT,
+        "position": INT,  # of the newest log entry
+        "changes": INT,  # rows of data written, ever
+        "imports": INT,  # imports that have begun to apply, ever
+        "erased_at": INT,  # log position of the latest erasure
+        "expired": BOOL,  # whether retention has removed any event
+        "snapshot": TEXT,  # the one to serve
+        "sealed": TEXT,  # the hashing key, encrypted with the secret
+        "restoring": BOOL,
+    },
+)
+LOG = Node("_Log", {"id": INT, "time": TIME, "kind": TEXT, "users": TEXTS, "data": TEXT})
+IMPORT = Node(
+    "_Import",
+    {"touched": TIME, "batches": INT, "applied": INT, "rows": INT, "tables": TEXTS, "turn": INT},
+)
+BATCH = Node("_Batch", {"table": TEXT, "replace": BOOL, "rows": Type.BYTES})
+EXPIRED = Node("_Expired", {"user": TEXT}, indexed=("user",))
+TOMBSTONE = Node("_Tombstone", {})
+CREDENTIAL = Node("_Sealed", {"sealed": TEXT})
+AUDIT = Node(
+    "_Audit",
+    {"id": INT, "time": TIME, "actor": TEXT, "action": TEXT, "subject": TEXT, "detail": TEXT},
+)
+JOB = Node(
+    "_Job",
+    {
+        "run": TEXT,
+        "name": TEXT,
+        "state": TEXT,
+        "attempts": INT,
+        "worker": TEXT,
+        # The head's counts when the run was asked for.
+        "position": INT,
+        "changes": INT,
+        "imports": INT,
+        "queued": TIME,
+        "started": TIME,
+        "heartbeat": TIME,
+        "finished": TIME,
+        "detail": TEXT,
+    },
+)
+SNAPSHOT = Node(
+    "_Snapshot", {"position": INT, "published": TIME, "checksums": TEXT, "damaged": BOOL}
+)
+
+RECORDS = (HEAD, LOG, IMPORT, BATCH, EXPIRED, TOMBSTONE, CREDENTIAL, AUDIT, JOB, SNAPSHOT)

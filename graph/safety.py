@@ -1,0 +1,64 @@
+"""The safety gate: which apps may be shown, from what the graph says of them now."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from graph.schema import APP, IN_CATEGORY
+from graph.stores import Transaction
+
+_COLUMNS = [name for name in APP.columns if name not in ("description", "snippets", "attributes")]
+_MALICIOUS = pl.col("verdict").eq_missing("malicious")
+_UNSCORED = pl.col("permissions_digest").ne_missing(pl.col("risk_digest"))
+_NO_DATA = "No permission data was supplied"
+
+
+def on_offer(has_catalogue: pl.Expr) -> pl.Expr:
+    """Once there is a catalogue, an app that was merely seen on a phone is not offered."""
+    return pl.col("offered").fill_null(True) & (pl.col("listed").fill_null(False) | ~has_catalogue)
+
+
+def standings(
+    tx: Transaction, ids: Sequence[str] | None = None, *, has_catalogue: bool = False
+) -> pl.DataFrame:
+    """Every app, or these, with `level`, `score`, `reason` and why it is `withheld`, if it is.
+
+    A few apps cannot tell whether there is a catalogue, so their caller says.
+    """
+    if ids is None:
+        apps, labels = tx.scan(APP, _COLUMNS), tx.scan(IN_CATEGORY)
+    else:
+        apps, labels = tx.find(APP, "id", ids, _COLUMNS), tx.neighbours(IN_CATEGORY, ids)
+    main = labels.filter(position=0).select(
+        "predicted", "confidence", id="source", category="target"
+    )
+    apps = apps.join(main.unique("id"), on="id", how="left").sort("id")
+    return apps.select(
+        *("id", "name", "category", "predicted", "confidence", "icon", "url", "version"),
+        *("popularity", "listed", "verdict"),
+        level=_first_of("malicious", "unknown", pl.col("risk_level").fill_null("unknown")),
+        score=_first_of(100.0, None, pl.col("risk_score")),
+        reason=_first_of(
+            "Known to be malicious",
+            "Its permissions have not been scored yet",
+            pl.col("risk_reason").fill_null(_NO_DATA),
+        ),
+        withheld=_first_of(
+            "malicious",
+            "unscored",
+            pl.when(pl.col("risk_level") == "high", pl.col("verdict").ne_missing("benign"))
+            .then(pl.lit("high_risk"))
+            .when(~on_offer(pl.col("listed").any() | has_catalogue))
+            .then(pl.lit("not_offered")),
+        ),
+    )
+
+
+def _first_of(malicious: object, unscored: object, otherwise: pl.Expr) -> pl.Expr:
+    return (
+        pl.when(_MALICIOUS)
+        .then(pl.lit(malicious))
+        .when(_UNSCORED)
+        .then(pl.lit(unscored))
+        .otherwise(otherwise)
+    )

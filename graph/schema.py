@@ -1,0 +1,107 @@
+"""The graph, declared once: both stores, backups and researchers' Cypher follow this.
+
+Any change here needs a new format in `graph.migrations`.
+"""
+
+from graph.shapes import Edge, Node, Type
+
+TEXT, INT, FLOAT, BOOL = Type.TEXT, Type.INT, Type.FLOAT, Type.BOOL
+TIME, TEXTS = Type.TIME, Type.TEXTS
+
+# `attributes` and `context` are lists of "key=value": Neo4j properties cannot hold maps.
+USER = Node(
+    "User",
+    # `handle` and `phone` are the ids of the contacts that stand for this user.
+    {"handle": TEXT, "phone": TEXT, "timezone": TEXT, "attributes": TEXTS},
+    indexed=("handle", "phone"),
+)
+APP = Node(
+    "App",
+    {
+        "name": TEXT,
+        "description": TEXT,
+        "snippets": TEXT,
+        "version": TEXT,
+        "popularity": FLOAT,
+        "icon": TEXT,
+        "url": TEXT,
+        "listed": BOOL,  # came in a catalogue, as opposed to being seen on a phone
+        "offered": BOOL,
+        "attributes": TEXTS,
+        "verdict": TEXT,
+        "permissions_digest": TEXT,  # null where no permission data was supplied
+        "risk_score": FLOAT,
+        "risk_level": TEXT,
+        "risk_reason": TEXT,
+        "risk_digest": TEXT,  # the permissions that were scored
+    },
+)
+CATEGORY = Node("Category", {})
+PERMISSION = Node("Permission", {})
+CONTACT = Node("Contact", {})
+LOCATION = Node(
+    "Location", {"name": TEXT, "kind": TEXT, "lat": FLOAT, "lon": FLOAT, "attributes": TEXTS}
+)
+
+IN_CATEGORY = Edge(
+    "IN_CATEGORY",
+    {"predicted": BOOL, "confidence": FLOAT, "position": INT},
+    source=APP,
+    target=CATEGORY,
+)
+REQUESTS = Edge("REQUESTS", {}, source=APP, target=PERMISSION)
+IS = Edge("IS", {}, source=CONTACT, target=USER, indexed=("target",))
+LIKES = Edge(
+    "LIKES",
+    {"score": FLOAT, "own": FLOAT, "places": FLOAT, "contacts": FLOAT},
+    source=USER,
+    target=CATEGORY,
+)
+
+# `undated` is the JSON of the part of a total that no stored event accounts for.
+_TOTAL = {"count": INT, "first": TIME, "last": TIME, "undated": TEXT}
+USED = Edge("USED", {**_TOTAL, "seconds": FLOAT}, source=USER, target=APP)
+CALLED = Edge(
+    "CALLED", {**_TOTAL, "seconds": FLOAT}, source=USER, target=CONTACT, indexed=("target",)
+)
+VISITED = Edge("VISITED", _TOTAL, source=USER, target=LOCATION)
+
+# An empty `device` means that none was named.
+_PER_DEVICE = ("source", "target", "device")
+INSTALLED = Edge(
+    "INSTALLED",
+    {"device": TEXT, "version": TEXT, "time": TIME, "context": TEXTS},
+    source=USER,
+    target=APP,
+    key=_PER_DEVICE,
+)
+UNINSTALLED = Edge(
+    "UNINSTALLED", {"device": TEXT, "time": TIME}, source=USER, target=APP, key=_PER_DEVICE
+)
+DISMISSED = Edge("DISMISSED", {"time": TIME}, source=USER, target=APP)
+
+
+def _event(name: str, target: Node, **details: Type) -> Edge:
+    """One relationship for each thing that happened. `utc_offset` is in minutes east."""
+    properties = {"id": TEXT, "time": TIME, "utc_offset": INT, **details, "context": TEXTS}
+    indexed = ("source", "target") if target is CONTACT else ("source",)
+    return Edge(name, properties, source=USER, target=target, key=("id",), indexed=indexed)
+
+
+USAGE_EVENT = _event(
+    "USAGE_EVENT", APP, count=INT, seconds=FLOAT, location=TEXT, recommendation=TEXT
+)
+CALL_EVENT = _event(
+    "CALL_EVENT", CONTACT, count=INT, seconds=FLOAT, outcome=TEXT, location=TEXT, relationship=TEXT
+)
+VISIT_EVENT = _event("VISIT_EVENT", LOCATION, count=INT)
+INSTALL_EVENT = _event("INSTALL_EVENT", APP, device=TEXT, version=TEXT, recommendation=TEXT)
+FEEDBACK_EVENT = _event("FEEDBACK_EVENT", APP, type=TEXT, device=TEXT, recommendation=TEXT)
+
+NODES = (USER, APP, CATEGORY, PERMISSION, CONTACT, LOCATION)
+EVENTS = (USAGE_EVENT, CALL_EVENT, VISIT_EVENT, INSTALL_EVENT, FEEDBACK_EVENT)
+EDGES = (
+    *(IN_CATEGORY, REQUESTS, IS, LIKES),
+    *(USED, CALLED, VISITED, INSTALLED, UNINSTALLED, DISMISSED),
+    *EVENTS,
+)

@@ -1,0 +1,79 @@
+"""Everything an operator can set, read from `VOUCH_*` environment variables."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
+
+import phonenumbers
+from pydantic import (
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from graph.errors import InvalidInput
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="VOUCH_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Field(Path("~/.vouch"), validate_default=True)
+    neo4j_uri: str | None = Field(None, pattern=r"^(bolt|neo4j)(\+s|\+ssc)?://")
+    neo4j_user: str = "neo4j"
+    neo4j_password: SecretStr | None = None
+    redis_url: str | None = Field(None, pattern=r"^rediss?://", repr=False)
+    snapshots: str | None = None
+    secret: SecretStr | None = Field(None, min_length=24)
+
+    timezone: ZoneInfo = ZoneInfo("UTC")
+    phone_region: str | None = None
+    retention_days: PositiveInt | None = None
+
+    train_every_minutes: PositiveFloat = 360
+    train_after_changes: PositiveInt = 1000
+    train_gap_minutes: PositiveFloat = 5
+    job_lease_seconds: PositiveFloat = 30
+
+    cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
+    token_rate: PositiveInt = 600
+    researcher_rate: PositiveInt = 120
+    service_rate: PositiveInt | None = None
+    cut_off_seconds: PositiveFloat = 300
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+    @field_validator("phone_region")
+    @classmethod
+    def _known_region(cls, region: str | None) -> str | None:
+        if region and region.upper() not in phonenumbers.SUPPORTED_REGIONS:
+            raise ValueError("give a two-letter country code, such as GB or US")
+        return region and region.upper()
+
+    @field_validator("cors_origins", mode="before")
+    @classmethod
+    def _split(cls, origins: object) -> object:
+        if isinstance(origins, str):
+            return [origin.rstrip("/") for origin in origins.replace(",", " ").split()]
+        return origins
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        try:
+            return cls()
+        except ValidationError as error:
+            faults = (f"VOUCH_{str(e['loc'][0]).upper()}: {e['msg']}." for e in error.errors())
+            raise InvalidInput(" ".join(faults)) from None
+
+    def folder(self, name: str = "") -> Path:
+        """A folder under `home`, which only its owner can enter."""
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (self.home / name).mkdir(mode=0o700, exist_ok=True)
+        return self.home / name

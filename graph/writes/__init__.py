@@ -1,0 +1,29 @@
+"""How validated rows change the graph. Imports and live events both come through here."""
+
+import polars as pl
+
+from graph.activities import ACTIVITIES
+from graph.installation import Installation
+from graph.stores import Transaction
+from graph.writes.activity import write_activity
+from graph.writes.catalogue import write_apps, write_locations
+from graph.writes.people import write_users
+from graph.writes.preparation import prepare
+
+__all__ = ["prepare", "write"]
+
+
+def write(
+    site: Installation, tx: Transaction, table: str, rows: pl.DataFrame, *, replace: bool = False
+) -> pl.DataFrame:
+    """Apply prepared rows. Returns them less repeated events and rows about erased people."""
+    match table:
+        case "apps":
+            write_apps(tx, rows)
+        case "locations":
+            write_locations(tx, rows)
+        case "users":
+            return write_users(site, tx, rows)
+        case _:
+            return write_activity(site, tx, ACTIVITIES[table], rows, replace=replace)
+    return rows

@@ -1,0 +1,62 @@
+"""Things that people did: each event is stored once, and folded into its relationship."""
+
+import polars as pl
+
+from graph.activities import INSTALLS, Activity
+from graph.clock import place_naive_times
+from graph.installation import Installation
+from graph.records import EXPIRED
+from graph.schema import CONTACT, LOCATION, USER
+from graph.stores import Transaction
+from graph.writes.inventory import write_feedback, write_installs
+from graph.writes.people import meet_contacts, meet_users
+from graph.writes.totals import add_to_totals
+
+
+def write_activity(
+    site: Installation, tx: Transaction, activity: Activity, rows: pl.DataFrame, *, replace: bool
+) -> pl.DataFrame:
+    event = activity.event
+    rows = rows.filter(~pl.col("source").is_in(meet_users(site, tx, rows["source"])))
+    rows = _in_real_time(site, tx, rows)
+    new = _unseen(tx, activity, rows)
+    if event.target is CONTACT:
+        new = new.filter(~pl.col("target").is_in(meet_contacts(site, tx, new["target"])))
+    else:
+        tx.ensure(event.target, new["target"])
+    if "location" in new.columns:
+        tx.ensure(LOCATION, new["location"])
+
+    tx.upsert(event, new.drop_nulls("time").select(list(event.columns)))
+    if activity.total:
+        add_to_totals(tx, activity, new)
+    elif activity is INSTALLS:
+        # An inventory is the whole truth, including installs that were reported before.
+        write_installs(tx, rows if replace else new, replace=replace)
+    else:
+        write_feedback(tx, new)
+    return new
+
+
+def expired_ids(activity: Activity) -> pl.Expr:
+    """How an event that retention has removed is remembered."""
+    return (f"{activity.table.name}:" + pl.col("id")).alias("id")
+
+
+def _unseen(tx: Transaction, activity: Activity, rows: pl.DataFrame) -> pl.DataFrame:
+    dated = rows.drop_nulls("time")
+    if dated.is_empty():
+        return rows
+    seen = pl.col("id").is_in(tx.find(activity.event, "id", dated["id"], ["id"])["id"].implode())
+    if tx.head()["expired"]:
+        gone = tx.get(EXPIRED, dated.select(expired_ids(activity)), ["id"])
+        seen |= expired_ids(activity).is_in(gone["id"].implode())
+    return rows.filter(pl.col("time").is_null() | ~seen)
+
+
+def _in_real_time(site: Installation, tx: Transaction, rows: pl.DataFrame) -> pl.DataFrame:
+    if not rows["naive"].any():
+        return rows
+    zones = tx.find(USER, "id", rows["source"], ("id", "timezone")).rename({"id": "source"})
+    zones = zones.with_columns(pl.col("timezone").fill_null(site.settings.timezone.key))
+    return place_naive_times(rows.join(zones, on="source", maintain_order="left"))

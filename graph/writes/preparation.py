@@ -1,0 +1,81 @@
+"""From a table as it was read to rows that are safe to store, and in one fixed order."""
+
+import hashlib
+
+import polars as pl
+
+from graph.activities import ACTIVITIES, Activity
+from graph.contacts import contact_ids, hide_numbers
+from graph.installation import Installation
+from graph.tables import Kind, Table
+
+
+def prepare(site: Installation, table: Table, rows: pl.DataFrame) -> pl.DataFrame:
+    """Hash contacts, identify events, and merge rows that describe the same node."""
+    rows = rows.drop("row").with_columns(
+        hide_numbers(site, rows["extra"]),
+        *(contact_ids(site, rows[c.name]) for c in table.columns if c.kind is Kind.CONTACT),
+    )
+    if activity := ACTIVITIES.get(table.name):
+        return _identified(activity, rows)
+    rows = _one_row_each(rows.rename({"extra": "attributes"}))
+    if table.name == "apps":
+        is_blocklist = rows["verdict"].eq_missing("malicious").all()
+        rows = rows.with_columns(listed=pl.lit(None if is_blocklist else True, pl.Boolean))
+    return rows
+
+
+def _identified(activity: Activity, rows: pl.DataFrame) -> pl.DataFrame:
+    """An event's id is its own, or a hash of its content and its number among identical rows."""
+    rows = rows.rename(
+        {"user": "source", activity.target: "target", "extra": "context", "offset": "utc_offset"}
+    ).with_columns(pl.col("utc_offset").cast(pl.Int64))
+    if "count" in rows.columns:
+        rows = rows.with_columns(pl.col("count").fill_null(1))
+    # Stored ids depend on this spelling: changing it would count old files a second time.
+    parts = [pl.col("source", "target"), pl.col("time").dt.epoch("ms")]
+    parts += [_spelled(name, rows.schema[name]).fill_null("") for name in sorted(activity.details)]
+    rows = rows.with_columns(content=pl.concat_str(parts, separator="\x1f", ignore_nulls=True))
+    rows = rows.sort("source", "target", "time", "content", "utc_offset")
+
+    unnamed = rows["id"].is_null() & rows["time"].is_not_null()
+    numbered = rows.filter(unnamed).select(
+        pl.concat_str("content", pl.int_range(pl.len()).over("content"), separator="\x1f")
+    )
+    digests = [
+        hashlib.blake2b(text, digest_size=12).hexdigest()
+        for chunk in numbered.iter_slices(100_000)
+        for text in chunk.to_series().cast(pl.Binary).to_list()
+    ]
+    ids = rows["id"].scatter(unnamed.arg_true(), pl.Series(digests, dtype=pl.String))
+    first = pl.col("id").is_null() | pl.col("id").is_first_distinct()
+    return rows.with_columns(ids).filter(first).drop("content")
+
+
+def _spelled(name: str, dtype: pl.DataType) -> pl.Expr:
+    if dtype == pl.Float64:
+        return (pl.col(name) * 1000).round().cast(pl.Int64).cast(pl.String)
+    return pl.col(name).list.join("\x1e") if dtype == pl.List else pl.col(name).cast(pl.String)
+
+
+def _one_row_each(rows: pl.DataFrame) -> pl.DataFrame:
+    """Where rows for one id disagree, the cautious value wins, whatever their order."""
+    repeated = rows["id"].is_duplicated()
+    if not repeated.any():
+        return rows.sort("id")
+
+    def merged(name: str) -> pl.Expr:
+        values = pl.col(name).drop_nulls()
+        if rows.schema[name] == pl.List:
+            union = values.explode(empty_as_null=False).unique().sort().implode()
+            return pl.when(values.n_unique() > 1).then(union).otherwise(values.first())
+        if name == "verdict":
+            # A benign verdict holds for one set of permissions alone.
+            holds = (values.max() == "malicious") | (
+                pl.col("permissions").drop_nulls().n_unique() < 2
+            )
+            return pl.when(holds).then(values.max())
+        return values.min() if name == "offered" else values.max()
+
+    together = rows.filter(repeated).group_by("id").agg(map(merged, rows.drop("id").columns))
+    return pl.concat([rows.filter(~repeated), together.select(rows.columns)]).sort("id")

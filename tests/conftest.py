@@ -1,0 +1,76 @@
+"""Tests use real stores. Neo4j and Redis are those that `.ci/services` names, if any."""
+
+import os
+
+import pytest
+
+from graph.installation import Installation
+from graph.settings import Settings
+from tests.support import Vouch, empty_neo4j
+
+for name in [name for name in os.environ if name.startswith("VOUCH_")]:
+    if not name.startswith("VOUCH_TEST_"):
+        del os.environ[name]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--forbid-skips", action="store_true", help="fail if a test is left out")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--forbid-skips") and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def pytest_terminal_summary(terminalreporter):
+    if skipped := terminalreporter.stats.get("skipped"):
+        terminalreporter.write_line(f"Left out {len(skipped)} tests:")
+        for reason in sorted({report.longrepr[2] for report in skipped}):
+            terminalreporter.write_line(f"  {reason.removeprefix('Skipped: ')}")
+
+
+def _server(variable, name):
+    if variable not in os.environ:
+        pytest.skip(f"those that need {name}. To run them: .ci/services uv run pytest")
+    return os.environ[variable]
+
+
+@pytest.fixture
+def neo4j_uri():
+    """An empty Neo4j."""
+    uri = _server("VOUCH_TEST_NEO4J_URI", "Neo4j")
+    empty_neo4j(uri)
+    return uri
+
+
+@pytest.fixture
+def redis_url():
+    """An empty Redis."""
+    import redis
+
+    url = _server("VOUCH_TEST_REDIS_URL", "Redis")
+    redis.Redis.from_url(url).flushall()
+    return url
+
+
+@pytest.fixture(params=["sqlite", "neo4j"])
+def site(request, tmp_path):
+    """An empty installation, on each store in turn."""
+    uri = request.getfixturevalue("neo4j_uri") if request.param == "neo4j" else None
+    with Installation(Settings(home=tmp_path / "home", neo4j_uri=uri)) as installation:
+        yield installation
+
+
+@pytest.fixture
+def embedded(tmp_path):
+    """An empty installation on the embedded store."""
+    with Installation(Settings(home=tmp_path / "embedded")) as installation:
+        yield installation
+
+
+@pytest.fixture
+def vouch(tmp_path):
+    """The `vouch` command, with a home of its own."""
+    with Vouch(tmp_path / "vouch") as command:
+        yield command

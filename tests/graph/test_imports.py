@@ -1,0 +1,192 @@
+import random
+from datetime import UTC, datetime
+
+import pytest
+
+from graph import schema
+from graph.errors import InvalidInput
+from graph.events import store_events
+from graph.files import read
+from graph.holdings import holdings
+from graph.imports import between_imports, finish_imports, stage
+from graph.installation import Installation
+from graph.schema import APP, CALLED, IN_CATEGORY, INSTALLED, IS, REQUESTS, USAGE_EVENT, USED
+from graph.settings import Settings
+from graph.verdicts import set_verdict
+from tests.support import load, rows, write_tables
+
+USAGE = """
+user,app,time,seconds
+ann,maps,2026-03-01T10:00:00Z,10
+ann,maps,2026-03-01T10:00:00Z,10
+ann,maps,2026-03-02T10:00:00Z,5
+"""
+
+
+def totals(site):
+    return rows(site, USED, "source", "target", "count", "seconds")
+
+
+def held(site):
+    return sorted(site.store.read(holdings).select("source", "target").rows())
+
+
+def test_importing_a_file_twice_counts_nothing_twice(site):
+    load(site, usage=USAGE)
+    load(site, usage=USAGE)
+    assert totals(site) == [("ann", "maps", 3, 25)]
+    assert [entry.kind for entry in site.store.read(lambda tx: tx.log(0))] == ["import"] * 2
+
+
+def test_overlapping_exports_add_only_what_is_new(site):
+    load(site, usage=USAGE)
+    load(site, usage="user,app,time,seconds\nann,maps,1772445600,5\nann,maps,1772532000,1")
+    assert totals(site) == [("ann", "maps", 4, 26)]
+
+
+def test_rows_without_a_time_add_up_and_replace_the_earlier_total(site):
+    load(site, usage=USAGE)
+    load(site, usage="user,app,count\nann,maps,10\nann,maps,20")
+    assert totals(site) == [("ann", "maps", 33, 25)]
+    load(site, usage="user,app,count\nann,maps,7")
+    assert totals(site) == [("ann", "maps", 10, 25)]
+
+
+def test_a_blank_cell_leaves_the_stored_value(site):
+    load(site, apps="id,name,category,permissions,maker\nmaps,Maps,Travel|Tools,CAMERA,Acme")
+    load(site, apps="id,name,category,permissions,maker,size\nmaps,,,,,3")
+    assert rows(site, APP, "name", "attributes") == [("Maps", ["maker=Acme", "size=3"])]
+    assert rows(site, IN_CATEGORY, "target", "position") == [("Tools", 1), ("Travel", 0)]
+    assert len(rows(site, REQUESTS)) == 1
+    load(site, apps="id,permissions\nmaps,none")
+    assert rows(site, REQUESTS) == []
+
+
+def test_an_import_never_clears_a_malicious_verdict(site):
+    load(site, apps="id,verdict\nspy,malicious")
+    load(site, apps="id,verdict,permissions\nspy,benign,none")
+    assert rows(site, APP, "verdict") == [("malicious",)]
+
+
+def test_a_benign_verdict_holds_for_one_set_of_permissions(site):
+    load(site, apps="id,permissions\ntorch,CAMERA|SEND_SMS")
+    set_verdict(site.store, "torch", "benign", "test")
+    load(site, apps="id,permissions\ntorch,android.permission.SEND_SMS|CAMERA")
+    assert rows(site, APP, "verdict") == [("benign",)]
+    load(site, apps="id,permissions\ntorch,CAMERA|SEND_SMS|READ_SMS")
+    assert rows(site, APP, "verdict") == [(None,)]
+
+
+def test_replace_takes_installs_as_those_users_whole_inventory(site):
+    load(site, installs="user,app\nann,a\nann,b\nbob,a", usage="user,app\nann,a")
+    load(site, installs="user,app\nann,b\nann,c", replace=True)
+    assert held(site) == [("ann", "b"), ("ann", "c"), ("bob", "a")]
+    load(site, installs="user,app\nann,a", replace=True)
+    assert held(site) == [("ann", "a"), ("bob", "a")]
+
+
+@pytest.mark.parametrize("order", [("users", "calls"), ("calls", "users")])
+def test_a_contact_is_linked_to_its_user_whichever_comes_first(site, order):
+    tables = {
+        "users": "id,phone\nbob,+44 7700 900123\ncat,",
+        "calls": "user,contact\nann,0044 (7700) 900-123\nann,cat\nann,the dentist",
+    }
+    for name in order:
+        load(site, **{name: tables[name]})
+    assert rows(site, IS, "target") == [("bob",), ("cat",)]
+    assert len(rows(site, CALLED)) == 3
+
+
+def test_no_phone_number_reaches_the_disk(embedded):
+    load(
+        embedded,
+        users="id,phone,mobile\nbob,+447700900123,07700 900456",
+        calls="user,contact,time\nann,+447700900789,2026-03-01T10:00Z",
+    )
+    store_events(embedded, [{"type": "call", "user": "ann", "contact": "+447700900321"}])
+    stored = b"".join(path.read_bytes() for path in embedded.settings.home.glob("graph.*"))
+    assert b"bob" in stored
+    assert not [end for end in (b"900123", b"900456", b"900789", b"900321") if end in stored]
+
+
+def test_another_secret_is_noticed(site):
+    load(site, calls="user,contact\nann,bob")
+    settings = Settings(**site.settings.model_dump() | {"secret": "x" * 32})
+    with Installation(settings) as other, pytest.raises(InvalidInput, match="another secret"):
+        load(other, calls="user,contact\nann,bob")
+
+
+def test_a_time_without_an_offset_is_read_on_the_users_clock(site):
+    load(
+        site,
+        users="id,timezone\nann,Asia/Tokyo",
+        usage="user,app,time\nann,maps,2026-03-01 09:00\nbob,maps,2026-03-01 09:00",
+    )
+    assert rows(site, USAGE_EVENT, "source", "time", "utc_offset") == [
+        ("ann", datetime(2026, 3, 1, 0, tzinfo=UTC), 540),
+        ("bob", datetime(2026, 3, 1, 9, tzinfo=UTC), 0),
+    ]
+
+
+def test_an_interrupted_import_is_finished_before_a_job_reads(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(site.store, "batch_rows", 1)
+    stage(site, read([write_tables(tmp_path / "in", usage=USAGE)]))
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        finish_imports(site, interrupt)
+    assert totals(site) == [("ann", "maps", 1, 10)]
+    assert between_imports(site, lambda: totals(site)) == [("ann", "maps", 3, 25)]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_graph_depends_on_neither_row_order_nor_batches_nor_store(site, tmp_path, seed):
+    pick = random.Random(seed)
+
+    def line(*last):
+        time = pick.choice(["", *(f"2026-03-0{day}T10:00Z" for day in range(1, 5))])
+        return ",".join([pick.choice("abc"), pick.choice("xyz"), time, *map(pick.choice, last)])
+
+    lines = {
+        "usage": ["user,app,time,seconds,mood", *(line("123", "hs") for _ in range(40))],
+        "installs": ["user,app,time,device,version", *(line("pt", "12") for _ in range(15))],
+        "feedback": ["user,app,time,type", *(line(["dismiss", "click"]) for _ in range(9))],
+        "visits": ["user,location,time", *(line() for _ in range(15))],
+    }
+    with Installation(Settings(home=tmp_path / "other")) as other:
+        load(other, **{name: "\n".join(table) for name, table in lines.items()})
+        site.store.batch_rows = 7
+        shuffled = {name: [t[0], *pick.sample(t[1:], len(t) - 1)] for name, t in lines.items()}
+        load(site, **{name: "\n".join(table) for name, table in shuffled.items()})
+        for edge in schema.EDGES:
+            assert rows(site, edge) == rows(other, edge), edge
+
+
+def test_a_batch_of_events_is_stored_all_or_none(site):
+    good = {"type": "install", "user": "ann", "app": "maps"}
+    with pytest.raises(InvalidInput, match=r"events\[1\]: seconds"):
+        store_events(site, [good, {"type": "usage", "user": "ann", "app": "x", "seconds": -1}])
+    assert rows(site, INSTALLED) == []
+
+
+def test_a_repeated_id_counts_once_and_an_unnamed_event_always_counts(site):
+    event = {"type": "usage", "user": "ann", "app": "maps"}
+    assert store_events(site, [event | {"id": "1"}, event | {"id": "1"}, event, event]) == 3
+    assert store_events(site, [event | {"id": "1"}, event]) == 1
+    assert totals(site) == [("ann", "maps", 4, 0)]
+
+
+@pytest.mark.parametrize(
+    ("types", "has"),
+    [
+        (["install", "uninstall"], False),
+        (["usage", "uninstall"], False),
+        (["uninstall", "install"], True),
+        (["install", "uninstall", "usage"], True),
+    ],
+)
+def test_events_without_a_time_happen_in_the_order_given(site, types, has):
+    store_events(site, [{"type": type, "user": "ann", "app": "maps"} for type in types])
+    assert held(site) == [("ann", "maps")] * has

@@ -1,0 +1,129 @@
+"""What tests share: importing small tables, and running the `vouch` command."""
+
+import csv
+import io
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import textwrap
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import neo4j
+
+from graph.files import read
+from graph.imports import run_import
+
+
+def write_tables(folder, **tables):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in tables.items():
+        (folder / f"{name}.csv").write_text(textwrap.dedent(text).strip() + "\n")
+    return folder
+
+
+def load(site, replace=False, **tables):
+    """Import tables that are given as CSV text."""
+    with tempfile.TemporaryDirectory() as folder:
+        readings = read([write_tables(Path(folder), **tables)])
+    assert [line for reading in readings for line in reading.describe()] == []
+    run_import(site, readings, replace=replace)
+
+
+def rows(site, shape, *columns):
+    return sorted(site.store.scan(shape, columns).rows(), key=repr)
+
+
+def empty_neo4j(uri):
+    with neo4j.GraphDatabase.driver(uri) as driver, driver.session() as session:
+        session.run("MATCH ()-[r]->() CALL (r) { DELETE r } IN TRANSACTIONS").consume()
+        session.run("MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS").consume()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def eventually(check, seconds=60):
+    """The first true result of `check`."""
+    deadline = time.monotonic() + seconds
+    while True:
+        with suppress(httpx.TransportError):
+            if result := check():
+                return result
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.05)
+
+
+class Vouch:
+    """Runs the installed command. Keyword arguments are settings, such as `redis_url`."""
+
+    def __init__(self, home, **settings):
+        self.home = home
+        self.settings = settings
+        self._started = []
+
+    def __call__(self, *arguments, status=0):
+        done = subprocess.run(
+            self._command(arguments), env=self._environment(), capture_output=True, text=True
+        )
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def table(self, *arguments):
+        return list(csv.DictReader(io.StringIO(self(*arguments, "--format", "csv").stdout)))
+
+    def key(self, role):
+        return self("keys", "create", "--role", role).stdout.strip()
+
+    def start(self, *arguments):
+        """A process group, whose output goes to the file `process.log`."""
+        self.home.mkdir(parents=True, exist_ok=True)
+        log = self.home.with_name(f"{self.home.name}-{arguments[0]}-{len(self._started)}.log")
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                self._command(arguments),
+                env=self._environment(),
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+        process.log = log
+        self._started.append(process)
+        return process
+
+    def serve(self, key, *options, until="/readyz"):
+        """A client of a new server. Its `process` is the server's."""
+        port = free_port()
+        client = httpx.Client(
+            base_url=f"http://127.0.0.1:{port}",
+            headers={"Authorization": f"Bearer {key}"},
+            timeout=60,
+            trust_env=False,
+        )
+        client.process = self.start("serve", "--port", port, *(options or ("--workers", 1)))
+        eventually(lambda: client.get(until).is_success)
+        return client
+
+    def _command(self, arguments):
+        return [Path(sys.executable).with_name("vouch"), *map(str, arguments)]
+
+    def _environment(self):
+        settings = {"home": self.home, **self.settings}
+        return os.environ | {f"VOUCH_{k.upper()}": str(v) for k, v in settings.items()}
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self._started:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
