@@ -154,7 +154,6 @@ class Header:
         if not self.rename:
             return renamed, used
         declared = {_key(c.name) for c in self.table.columns}
-        missing = self._missing(plain.values())
         needed = set(self._missing(())) - {_key(new) for new in self.rename.values()}
         for left, right in self.rename.items():
             old, new = _key(left), _key(right)
@@ -164,8 +163,6 @@ class Header:
                 and (new in declared or old not in declared)
             ):
                 renamed[old] = right
-            elif new in keys and old in declared and (new not in declared or old in missing):
-                renamed[new] = left
             elif old not in keys or plain.get(old) != new:
                 continue
             used.add(left)

@@ -37,6 +37,7 @@ def read_objects(
     @lru_cache(maxsize=4096)
     def match(keys: tuple[str, ...]) -> tuple[list[str | None], str | None]:
         names.update(dict.fromkeys(keys))
+        limit_shape(0, len(names))
         targets = header.match(keys)
         return targets, repeated(targets)
 
@@ -54,11 +55,11 @@ def read_objects(
             if twice:
                 problems.append((row, None, f"has two values for {twice}."))
                 continue
-            limit_shape(len(frames) * BATCH, len(names))
             position = len(rows)
             for target, value in zip(targets, flat.values(), strict=True):
                 columns[target][position] = value
             rows.append(row)
+        limit_shape(len(frames) * BATCH + len(rows), len(names))
         spelled = (
             spell_column(name, values[: len(rows)], kind_of(header.table, name))
             for name, values in columns.items()

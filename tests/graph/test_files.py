@@ -257,8 +257,8 @@ def test_stated_table_overrides_the_name(tmp_path):
     assert read([tmp_path], "Installs")[0].table.name == "installs"
 
 
-@pytest.mark.parametrize("rename", [{"Who": "user"}, {"user": "who"}])
-def test_map_works_either_way_round_and_only_where_it_fits(tmp_path, rename):
+def test_map_applies_only_where_it_fits(tmp_path):
+    rename = {"Who": "user"}
     (tmp_path / "installs.csv").write_text("who,app\na,b\n")
     (tmp_path / "usage.csv").write_text("user,app\nc,d\n")
     assert [r.frame["user"][0] for r in read([tmp_path], options=ReadOptions(rename))] == ["a", "c"]
