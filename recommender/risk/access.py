@@ -24,6 +24,7 @@ def granted_access(apps: pl.DataFrame) -> pl.DataFrame:
         apps.filter(pl.col("permissions").list.len() > 0)
         .select("app", "permissions")
         .explode("permissions")
+        .with_columns(pl.col("permissions").str.strip_prefix("android.permission."))
         .join(grants, on="permissions", how="left")
         .select("app", pl.col("access").fill_null("unrecognised"))
         .unique()

@@ -12,11 +12,17 @@ _PURPOSES = pl.DataFrame(
 
 # Access is wholly expected from the first share upward, and wholly unusual from the second down.
 _USUAL, _RARE = 0.5, 0.03
-# Imagined apps, nearly all modest, that keep a few greedy ones from setting a small catalogue's norm.
+# Imagined apps, nearly all modest, keep a few greedy ones from setting a small catalogue's norm.
 _CATALOGUE_PRIOR, _BASE_SHARE = 200, 0.02
 # A category whose name gives its purpose away needs many peers to justify anything else.
 # Any other has only its apps to speak for it.
 _KNOWN_PURPOSE_PRIOR, _UNKNOWN_PURPOSE_PRIOR = 15, 1
+# From this severity up, access spends money or takes over accounts, so being common is no excuse.
+_GRAVE = 35
+# Fewer peers than this could be one developer's clones.
+_WITNESSES = 3
+# Without a category, nothing shows that a camera or a microphone is beyond an app's purpose.
+_WITHOUT_CATEGORY = 0.4
 
 
 def compare_with_peers(apps: pl.DataFrame, held: pl.DataFrame) -> pl.DataFrame:
@@ -28,6 +34,9 @@ def compare_with_peers(apps: pl.DataFrame, held: pl.DataFrame) -> pl.DataFrame:
 
     share = (peers_asking + m · catalogue share) / (peers + m)
     unusual = log(usual / share) / log(usual / rare), clipped; 0 if the purpose needs the access
+
+    Grave access is wholly unusual unless the purpose needs it, or the category's name reveals no
+    purpose and several peers ask for it too. Other access counts less in an app with no category.
     """
     members = (
         apps.select("app", category="categories")
@@ -44,6 +53,8 @@ def compare_with_peers(apps: pl.DataFrame, held: pl.DataFrame) -> pl.DataFrame:
         overall
     )
     unusual = ((_USUAL / share).log() / math.log(_USUAL / _RARE)).clip(0, 1)
+    vouched_for = ~pl.col("known") & (pl.col("peers_asking") >= _WITNESSES)
+    inexcusable = (pl.col("severity") >= _GRAVE) & ~vouched_for
     return (
         held.lazy()
         .with_columns(others=apps.height - 1, others_asking=pl.len().over("access") - 1)
@@ -51,12 +62,22 @@ def compare_with_peers(apps: pl.DataFrame, held: pl.DataFrame) -> pl.DataFrame:
             members.join(_purposes(members), on="category", how="left").lazy(), on="app", how="left"
         )
         .with_columns(
-            peers_asking=pl.len().over("category", "access") - 1,
+            peers_asking=pl.when(pl.col("category").is_not_null())
+            .then(pl.len().over("category", "access") - 1)
+            .otherwise(0),
             known=pl.col("needs").is_not_null(),
             needs=pl.col("needs").list.contains(pl.col("access")).fill_null(False),
         )
-        .with_columns(unusual=pl.when("needs").then(0.0).otherwise(unusual))
-        .sort("unusual", "category")
+        .with_columns(
+            unusual=pl.when("needs")
+            .then(0.0)
+            .when(inexcusable)
+            .then(1.0)
+            .when(pl.col("category").is_null())
+            .then(_WITHOUT_CATEGORY * unusual)
+            .otherwise(unusual)
+        )
+        .sort("unusual", ~pl.col("needs"), "category")
         .unique(["app", "access"], keep="first")
         .drop("known")
         .collect()
