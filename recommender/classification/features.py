@@ -1,37 +1,25 @@
 """Apps as sparse TF-IDF vectors, in blocks: one for each kind of evidence."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, hstack
-from sklearn.feature_extraction import FeatureHasher
+from scipy.sparse import csr_array, hstack, vstack
 from sklearn.preprocessing import normalize
 
 from recommender.classification.tokens import text_tokens
 
 # The length of each block in an app's vector.
-TEXT_BLOCKS = {"title_words": 0.4, "title_grams": 0.5, "words": 0.6, "grams": 0.8}
-USAGE_BLOCKS = {"contexts": 1.0, "users": 1.0}
-_LENGTHS = TEXT_BLOCKS | USAGE_BLOCKS
-_HASHER = FeatureHasher(2**20, input_type="string", alternate_sign=False, dtype=np.float32)
+_TEXT_BLOCKS = {"title_grams": 0.5, "words": 0.7, "pairs": 0.6, "stems": 0.5, "grams": 0.7}
+_USAGE_BLOCKS = {"contexts": 0.7, "users": 1.0}
+_LENGTHS = _TEXT_BLOCKS | _USAGE_BLOCKS
+_BUCKETS = 2**20
 
-type Counts = dict[str, csr_array]
-
-
-def count_features(apps: pl.DataFrame) -> Counts:
-    """For each block, apps by hashed features."""
-    title, text = text_tokens(apps)
-    return {
-        "title_words": _count(title, _itself),
-        "title_grams": _count(title, _character_grams),
-        "words": _count(text, _itself),
-        "grams": _count(text, _character_grams),
-        **{name: _count_weighted(apps[name]) for name in USAGE_BLOCKS},
-    }
+BATCH = 2000
 
 
 @dataclass(frozen=True)
@@ -42,65 +30,87 @@ class Vocabulary:
     idf: dict[str, NDArray[np.float32]]
 
     @classmethod
-    def learn(cls, counts: Counts, limit: int) -> Self:
-        """Keep up to `limit` features of each block, the most widespread first."""
+    def learn(cls, apps: pl.DataFrame, limit: int) -> Self:
+        """Up to `limit` features of each block that two apps share, the most widespread first.
+
+        Pass the apps without a category too. A vocabulary that suited only the others would
+        make held-out apps unlike the real questions, and the confidences too high.
+        """
+        holders: dict[str, NDArray[np.intp]] = defaultdict(lambda: np.zeros(_BUCKETS, np.intp))
+        for batch in apps.iter_slices(BATCH):
+            for name, block in _count_features(batch):
+                holders[name] += np.bincount(block.indices, minlength=_BUCKETS)
         columns, idf = {}, {}
-        for name, block in counts.items():
-            apps = np.bincount(block.indices)
-            seen = np.flatnonzero(apps)
-            columns[name] = kept = np.sort(seen[np.argsort(-apps[seen], kind="stable")[:limit]])
-            idf[name] = (1 + np.log((1 + block.shape[0]) / (1 + apps[kept]))).astype(np.float32)
+        for name, count in holders.items():
+            shared = np.flatnonzero(count > 1)
+            columns[name] = kept = shared[np.argsort(-count[shared], kind="stable")[:limit]]
+            idf[name] = (1 + np.log((1 + apps.height) / (1 + count[kept]))).astype(np.float32)
         return cls(columns, idf)
 
     def is_usage(self) -> NDArray[np.bool_]:
         """Which columns of a vector come from usage, as opposed to text."""
         sizes = [len(kept) for kept in self.columns.values()]
-        return np.repeat([name in USAGE_BLOCKS for name in self.columns], sizes)
+        return np.repeat([name in _USAGE_BLOCKS for name in self.columns], sizes)
 
-    def vectors(self, counts: Counts) -> csr_array:
+    def vectors(self, apps: pl.DataFrame) -> csr_array:
         """log(1 + count) · idf, with each block scaled to its length."""
-        blocks = []
-        for name, kept in self.columns.items():
-            block = counts[name][:, kept]
+        batches = [
+            hstack([self._weigh(*block) for block in _count_features(batch)], format="csr")
+            for batch in apps.iter_slices(BATCH)
+        ]
+        return vstack(batches, format="csr")
+
+    def _weigh(self, name: str, counts: csr_array) -> csr_array:
+        block = counts[:, self.columns[name]]
+        if block.nnz:
             block.data = np.log1p(block.data) * self.idf[name][block.indices]
-            if block.nnz:
-                normalize(block, copy=False)
-                block.data *= _LENGTHS[name]
-            blocks.append(block)
-        return hstack(blocks, format="csr", dtype=np.float32)
+            normalize(block, copy=False)
+            block.data *= _LENGTHS[name]
+        return block
 
 
-def _itself(token: str) -> Iterator[str]:
-    yield token
+def _count_features(apps: pl.DataFrame) -> Iterator[tuple[str, csr_array]]:
+    """For each block, apps by hashed features."""
+    title, words, pairs = text_tokens(apps)
+    yield "title_grams", _count_grams(title, sizes=(3, 4, 5))
+    yield "words", _count(words)
+    yield "pairs", _count(pairs)
+    yield "stems", _count(words.list.eval(pl.element().str.head(5)))
+    yield "grams", _count_grams(words, sizes=(4,))
+    for name in _USAGE_BLOCKS:
+        tokens = apps[name].list.eval(pl.element().struct.field("token"))
+        yield name, _count(tokens, _flat(apps[name]).struct.field("weight"))
 
 
-def _character_grams(word: str) -> Iterator[str]:
-    padded = f" {word} "
-    return (padded[i : i + n] for n in (3, 4, 5) for i in range(len(padded) - n + 1))
+def _count(lists: pl.Series, weights: pl.Series | None = None) -> csr_array:
+    counts = _tally(lists, _flat(lists).hash() % _BUCKETS, _BUCKETS, weights)
+    counts.sum_duplicates()
+    return counts
 
 
-def _count_weighted(lists: pl.Series) -> csr_array:
-    tokens = lists.list.eval(pl.element().struct.field("token"))
-    weights = lists.explode().drop_nulls().struct.field("weight")
-    return _count(tokens, _itself, weights.cast(pl.Float32).to_numpy())
+def _count_grams(lists: pl.Series, sizes: tuple[int, ...]) -> csr_array:
+    """(apps × words) · (words × character grams), so that each word is cut up only once."""
+    words = _flat(lists)
+    distinct = words.unique().sort()
+    grams = [
+        [word[i : i + size] for size in sizes for i in range(len(word) - size + 1)]
+        for word in " " + distinct + " "
+    ]
+    occurrences = _tally(lists, words.rank("dense") - 1, len(distinct))
+    return occurrences @ _count(pl.Series(grams, dtype=pl.List(pl.String)))
 
 
-def _count(
-    lists: pl.Series,
-    features: Callable[[str], Iterator[str]],
-    weights: NDArray[np.float32] | None = None,
+def _tally(
+    lists: pl.Series, columns: pl.Series, width: int, weights: pl.Series | None = None
 ) -> csr_array:
-    """(apps × tokens) · (tokens × features), so that each distinct token is expanded only once."""
-    tokens = lists.explode().drop_nulls()
-    if tokens.is_empty():
-        return csr_array((len(lists), _HASHER.n_features), dtype=np.float32)
-    distinct = tokens.unique().sort()
-    occurrences = csr_array(
-        (
-            np.ones(len(tokens), np.float32) if weights is None else weights,
-            tokens.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int32),
-            np.append(0, lists.list.len().fill_null(0).cum_sum()).astype(np.int32),
-        ),
-        shape=(len(lists), len(distinct)),
+    """A row for each list, with an entry for each of its items."""
+    values = np.ones(len(columns)) if weights is None else weights.to_numpy()
+    starts = np.append(0, lists.list.len().fill_null(0).cum_sum())
+    return csr_array(
+        (values.astype(np.float32), columns.to_numpy().astype(np.int32), starts.astype(np.int32)),
+        shape=(len(lists), width),
     )
-    return occurrences @ csr_array(_HASHER.transform(map(features, distinct)))
+
+
+def _flat(lists: pl.Series) -> pl.Series:
+    return lists.explode().drop_nulls()

@@ -1,6 +1,7 @@
 """The maximum-entropy classifier: what it trains on, how it is validated, and its answers."""
 
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,17 +10,17 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from recommender.classification.features import Vocabulary, count_features
-from recommender.classification.softmax import Floats, calibrate, fit_weights
+from recommender.classification.features import BATCH, Vocabulary
+from recommender.classification.softmax import Calibration, Floats, calibrate, fit_weights
 from recommender.classification.tokens import with_usage_tokens
 
 _RESULT = pl.Schema({"app": pl.String, "category": pl.String, "confidence": pl.Float64})
 _MAX_EXAMPLES = 20_000
-_MAX_WEIGHTS_PER_BLOCK = 6_000_000
-_BATCH = 4000
+_MAX_CATEGORIES = 500
+_MAX_WEIGHTS_PER_BLOCK = 4_000_000
 _FOLDS = 5
-_ENOUGH_HELD_OUT = 1000
-_USAGE_WEIGHTS = (0.0, 0.3, 1.0)
+_ENOUGH_HELD_OUT = 2000
+_USAGE_WEIGHTS = (0.1, 0.4, 1.0)
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,24 @@ class _Model:
     vocabulary: Vocabulary
     weights: Floats
     log_prior: Floats
+    # The chance that an app belongs to any of the categories seen, by Laplace's rule of succession.
+    coverage: float
 
     def predict(self, apps: pl.DataFrame) -> pl.DataFrame:
-        evidence = self.vocabulary.vectors(count_features(apps)) @ self.weights
+        evidence = self.vocabulary.vectors(apps) @ self.weights
         chances = softmax(self.log_prior + evidence.astype(np.float64), axis=1)
         best = self.categories.gather(chances.argmax(axis=1))
-        return pl.DataFrame([apps["id"], best, pl.Series(chances.max(axis=1).round(4))], _RESULT)
+        confidence = pl.Series(self.coverage * chances.max(axis=1)).round(4)
+        return pl.DataFrame([apps["id"], best, confidence], _RESULT)
+
+
+@dataclass(frozen=True)
+class _Fold:
+    """Weights fitted without some of the apps, what they say of those apps, and the truth."""
+
+    weights: Floats
+    evidence: Floats
+    labels: NDArray[np.intp]
 
 
 def classify(apps: pl.DataFrame, contexts: pl.DataFrame) -> pl.DataFrame:
@@ -46,36 +59,47 @@ def classify(apps: pl.DataFrame, contexts: pl.DataFrame) -> pl.DataFrame:
     if apps["category"].null_count() in (0, apps.height):
         return _RESULT.to_frame()
     apps = with_usage_tokens(apps.sort("id"), contexts)
-    model = _train(apps.drop_nulls("category"))
+    model = _train(apps)
     unlabelled = apps.filter(pl.col("category").is_null())
-    return pl.concat(model.predict(batch) for batch in unlabelled.iter_slices(_BATCH))
+    return pl.concat(model.predict(batch) for batch in unlabelled.iter_slices(BATCH))
 
 
-def _train(labelled: pl.DataFrame) -> _Model:
-    examples = _examples(labelled)
-    categories = examples["category"].unique().sort()
+def _train(apps: pl.DataFrame) -> _Model:
+    sizes = apps["category"].drop_nulls().value_counts()
+    largest = sizes.top_k(_MAX_CATEGORIES, by=["count", "category"], reverse=[False, True])
+    categories = largest["category"].sort()
+    labelled = _sample(apps.filter(pl.col("category").is_in(categories.implode())))
+    # A category's name is one more example of it, which counts where it has few others.
+    names = pl.DataFrame({"name": categories, "category": categories})
+    examples = pl.concat([labelled, names], how="diagonal_relaxed")
     labels = categories.search_sorted(examples["category"]).to_numpy().astype(np.intp)
-    counts = count_features(examples)
-    vocabulary = Vocabulary.learn(counts, _MAX_WEIGHTS_PER_BLOCK // len(categories))
-    vectors = vocabulary.vectors(counts)
-    del counts
     log_prior = np.log(np.bincount(labels) / len(labels)).astype(np.float32)
-    is_usage = vocabulary.is_usage()
+    vocabulary = Vocabulary.learn(
+        pl.concat([examples, _sample(apps.filter(pl.col("category").is_null()))]),
+        limit=_MAX_WEIGHTS_PER_BLOCK // len(categories),
+    )
+    vectors, is_usage = vocabulary.vectors(examples), vocabulary.is_usage()
     trials = []
-    for weight in _USAGE_WEIGHTS if is_usage.any() else (0.0,):
+    for weight in _USAGE_WEIGHTS if is_usage.any() else (1.0,):
         emphasis = np.where(is_usage, weight, 1).astype(np.float32)
-        scale, loss = _validate(_emphasise(vectors, emphasis), labels, log_prior)
-        trials.append((loss, scale, emphasis))
-    _, scale, emphasis = min(trials, key=lambda trial: trial[0])
-    weights = fit_weights(_emphasise(vectors, emphasis), labels, log_prior)
-    weights *= scale * emphasis[:, None]
-    return _Model(categories, vocabulary, weights, log_prior)
+        folds = _folds(_emphasise(vectors, emphasis), labels, log_prior, labelled.height)
+        trials.append((_validate(folds, log_prior), emphasis))
+    scales, emphasis = min(trials, key=lambda trial: trial[0].loss)
+    # One fit to all the examples would have larger weights than those that the scales suit.
+    weights = np.zeros((len(emphasis), len(categories)), np.float32)
+    for fold in _folds(_emphasise(vectors, emphasis), labels, log_prior, labelled.height):
+        weights += fold.weights
+    weights *= scales.evidence / _FOLDS * emphasis[:, None]
+    coverage = (float(largest["count"].sum()) + 1) / (float(sizes["count"].sum()) + 2)
+    return _Model(categories, vocabulary, weights, scales.prior * log_prior, coverage)
 
 
-def _examples(labelled: pl.DataFrame) -> pl.DataFrame:
-    shuffled = labelled.sort(pl.Series([zlib.crc32(i.encode()) for i in labelled["id"]]), "id")
+def _sample(apps: pl.DataFrame) -> pl.DataFrame:
+    """A bounded sample that keeps each category and its share, in an order that only ids decide."""
+    shuffled = apps.sort(pl.Series([zlib.crc32(i.encode()) for i in apps["id"]]), "id")
     place = (pl.int_range(pl.len()) / pl.len()).over("category")
-    return shuffled.sort(place, maintain_order=True).head(_MAX_EXAMPLES)
+    chosen = shuffled.with_row_index("turn").sort(place, "turn").head(_MAX_EXAMPLES)
+    return chosen.sort("turn").drop("turn")
 
 
 def _emphasise(vectors: csr_array, emphasis: Floats) -> csr_array:
@@ -83,15 +107,22 @@ def _emphasise(vectors: csr_array, emphasis: Floats) -> csr_array:
     return csr_array((values, vectors.indices, vectors.indptr), shape=vectors.shape)
 
 
-def _validate(
-    vectors: csr_array, labels: NDArray[np.intp], log_prior: Floats
-) -> tuple[float, float]:
-    folds = np.arange(len(labels)) % _FOLDS
-    evidence, truth = [], []
+def _folds(
+    vectors: csr_array, labels: NDArray[np.intp], log_prior: Floats, apps: int
+) -> Iterator[_Fold]:
+    """Only the first `apps` rows are ever held out: the rest are the categories' names."""
     for fold in range(_FOLDS):
-        held = folds == fold
-        evidence.append(vectors[held] @ fit_weights(vectors[~held], labels[~held], log_prior))
-        truth.extend(labels[held])
-        if len(truth) >= _ENOUGH_HELD_OUT:
+        held = np.arange(fold, apps, _FOLDS)
+        rest = np.setdiff1d(np.arange(len(labels)), held)
+        weights = fit_weights(vectors, labels, log_prior, rest)
+        yield _Fold(weights, vectors[held] @ weights, labels[held])
+
+
+def _validate(folds: Iterator[_Fold], log_prior: Floats) -> Calibration:
+    evidence, labels = [], []
+    for fold in folds:
+        evidence.append(fold.evidence)
+        labels += fold.labels.tolist()
+        if len(labels) >= _ENOUGH_HELD_OUT:
             break
-    return calibrate(np.concatenate(evidence), np.array(truth), log_prior)
+    return calibrate(np.concatenate(evidence), np.array(labels), log_prior)

@@ -1,30 +1,36 @@
 """Multinomial logistic regression that holds nothing larger than its own weights.
 
-scikit-learn's L-BFGS keeps some twenty copies of them, which is gigabytes for n-grams by categories.
+scikit-learn's L-BFGS keeps some twenty copies of them: gigabytes, for n-grams by categories.
 """
+
+from dataclasses import dataclass
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
 type Floats = NDArray[np.float32]
 
-_EPOCHS = 8
-_STEP = 2.0
+_EPOCHS = 5
+_STEP = 0.8
+_MARGIN = 1.0
 
 
-def fit_weights(vectors: csr_array, labels: NDArray[np.intp], log_prior: Floats) -> Floats:
+def fit_weights(
+    vectors: csr_array, labels: NDArray[np.intp], log_prior: Floats, rows: NDArray[np.intp]
+) -> Floats:
     """W, features by categories, for P(category | x) = softmax(log prior + x·W).
 
-    Stochastic gradient descent on the log loss. Its step falls to zero over a few passes, and
-    stopping that early is the regulariser.
+    Stochastic gradient descent on the log loss of `rows`. Its step falls to zero over a few
+    passes, and stopping that early is the regulariser. The right category is handicapped by a
+    margin, so that narrow wins still teach something.
     """
     weights = np.zeros((vectors.shape[1], len(log_prior)), np.float32)
     random = np.random.default_rng(0)
-    order = np.concatenate([random.permutation(len(labels)) for _ in range(_EPOCHS)])
+    order = np.concatenate([random.permutation(rows) for _ in range(_EPOCHS)])
     steps = np.linspace(_STEP, 0, len(order), endpoint=False, dtype=np.float32)
     _descend(
         vectors.indptr, vectors.indices, vectors.data, labels, log_prior, order, steps, weights
@@ -46,6 +52,7 @@ def _descend(
     categories = len(log_prior)
     for turn, app in enumerate(order):
         gradient = log_prior.copy()
+        gradient[labels[app]] -= _MARGIN
         for entry in range(starts[app], starts[app + 1]):
             row, value = weights[columns[entry]], values[entry]
             for category in range(categories):
@@ -59,13 +66,24 @@ def _descend(
                 row[category] -= value * gradient[category]
 
 
-def calibrate(evidence: Floats, labels: NDArray[np.intp], log_prior: Floats) -> tuple[float, float]:
-    """(s, loss): the s for which softmax(log prior + s · evidence) best fits held-out labels."""
+@dataclass(frozen=True)
+class Calibration:
+    """P(category | x) = softmax(prior · log prior + evidence · x·W), and its held-out loss."""
 
-    def loss(scale: float) -> float:
-        log_p = log_softmax(log_prior + scale * evidence.astype(np.float64), axis=1)
-        # The penalty keeps a handful of lucky or unlucky labels from pushing s to an extreme.
-        return float(np.log(scale) ** 2 - log_p[np.arange(len(labels)), labels].sum())
+    prior: float
+    evidence: float
+    loss: float
 
-    best = minimize_scalar(loss, bounds=(0.01, 4), options={"xatol": 0.005})
-    return float(best.x), float(best.fun)
+
+def calibrate(evidence: Floats, labels: NDArray[np.intp], log_prior: Floats) -> Calibration:
+    """The two scales that best fit held-out labels."""
+
+    def loss(log_scales: NDArray[np.float64]) -> float:
+        of_prior, of_evidence = np.exp(log_scales)
+        log_p = log_softmax(of_prior * log_prior + of_evidence * evidence, axis=1)
+        # The penalty keeps a handful of lucky or unlucky labels from pushing a scale to an extreme.
+        return float(log_scales @ log_scales - log_p[np.arange(len(labels)), labels].sum())
+
+    best = minimize(loss, np.zeros(2), method="L-BFGS-B", bounds=[(-5, 1.5)] * 2, tol=1e-5)
+    of_prior, of_evidence = np.exp(best.x).tolist()
+    return Calibration(of_prior, of_evidence, best.fun)

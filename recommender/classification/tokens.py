@@ -12,10 +12,11 @@ _MARKUP = r"</?[a-zA-Z][^<>]*>|&#?\w+;"
 
 
 def text_tokens(apps: pl.DataFrame) -> pl.DataFrame:
-    """(title, text): the words of the name and snippets, and those with the description too."""
+    """(title, words, pairs). The title is the name and snippets; the rest add the description."""
+    pair = pl.concat_str(pl.element().shift(fill_value="^"), pl.element(), separator=" ")
     return apps.select(
-        title=_words("name", "snippets"), text=_words("name", "snippets", "description")
-    )
+        title=_words("name", "snippets"), words=_words("name", "snippets", "description")
+    ).with_columns(pairs=pl.col("words").list.eval(pair))
 
 
 def _words(*columns: str) -> pl.Expr:
