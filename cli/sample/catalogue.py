@@ -7,7 +7,6 @@ from importlib.resources import files
 from random import Random
 
 _SOURCE = tomllib.loads(files(__package__).joinpath("apps.toml").read_text("utf-8"))
-_UNLABELLED_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -41,17 +40,14 @@ def invent_apps(random: Random) -> list[App]:
     return apps
 
 
-def app_rows(apps: list[App], random: Random) -> list[dict[str, object]]:
+def app_rows(apps: list[App]) -> list[dict[str, object]]:
     """The apps as an operator would list them, with the gaps that real catalogues have."""
     special = _SOURCE["special"]
-    # The apps that show off the risk score keep their category, so that their reasons name it.
-    ordinary = [app for app in apps if app.name not in _SOURCE["extra_permissions"]]
-    unlabelled = random.sample(ordinary, round(len(apps) * _UNLABELLED_SHARE))
     return [
         {
             "id": app.id,
             "name": app.name,
-            "category": None if app in unlabelled else app.category,
+            "category": None if app.name in special["without_category"] else app.category,
             "description": app.description,
             "permissions": (
                 None

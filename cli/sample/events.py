@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from random import Random
 
-from cli.sample.people import PLACES, Person
+from cli.sample.people import PLACES, TIMEZONE, Person
 
 type Row = dict[str, object]
 
@@ -16,7 +16,7 @@ _WAKING_HOURS = range(7, 23)
 def installs(person: Person, random: Random) -> Iterator[Row]:
     for app in person.apps:
         day = _DAYS[0] - timedelta(random.randint(1, 200))
-        when = _moment(person, day, random.choice(_WAKING_HOURS), random)
+        when = _moment(day, random.choice(_WAKING_HOURS), random)
         yield {"user": person.id, "app": app.id, "time": when}
 
 
@@ -32,7 +32,7 @@ def usage(person: Person, random: Random) -> Iterator[Row]:
         yield {
             "user": person.id,
             "app": app.id,
-            "time": _moment(person, day, hour, random),
+            "time": _moment(day, hour, random),
             "seconds": 5 + round(random.lognormvariate(4.8, 0.9)),
             "location": _whereabouts(person, day, hour),
         }
@@ -52,7 +52,7 @@ def calls(person: Person, random: Random) -> Iterator[Row]:
             yield {
                 "user": person.id,
                 "contact": contact,
-                "time": _moment(person, day, hour, random),
+                "time": _moment(day, hour, random),
                 "seconds": 5 + round(random.lognormvariate(5, 0.8)) if spoke else 0,
                 "outcome": outcome,
                 "location": place,
@@ -63,24 +63,18 @@ def calls(person: Person, random: Random) -> Iterator[Row]:
 def visits(person: Person, random: Random) -> Iterator[Row]:
     for day in _DAYS:
         for place, (arrival, _) in person.places.items():
-            if _goes(person, day, place):
-                when = _moment(person, day, arrival, random, within=600)
+            if day.weekday() in person.days[place]:
+                when = _moment(day, arrival, random, within=600)
                 yield {"user": person.id, "location": place, "time": when}
-
-
-def _goes(person: Person, day: date, place: str) -> bool:
-    """Weekdays, less one day off from each place that is the same every week."""
-    day_off = (len(person.id) + len(place)) % 5
-    return day.weekday() < 5 and day.weekday() != day_off
 
 
 def _whereabouts(person: Person, day: date, hour: int) -> str | None:
     for place, (arrival, departure) in person.places.items():
-        if arrival <= hour < departure and _goes(person, day, place):
+        if arrival <= hour < departure and day.weekday() in person.days[place]:
             return place
     return None
 
 
-def _moment(person: Person, day: date, hour: int, random: Random, within: int = 3600) -> str:
+def _moment(day: date, hour: int, random: Random, within: int = 3600) -> str:
     clock = time(hour, *divmod(random.randrange(within), 60))
-    return datetime.combine(day, clock, person.timezone).isoformat()
+    return datetime.combine(day, clock, TIMEZONE).isoformat()

@@ -1,6 +1,7 @@
 """The sample's invented people: how they live, whom they know and which apps they have."""
 
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.resources import files
 from itertools import batched, cycle
@@ -11,6 +12,7 @@ from cli.sample.catalogue import App
 
 _TOWN = tomllib.loads(files(__package__).joinpath("town.toml").read_text("utf-8"))
 PLACES = _TOWN["place"]
+TIMEZONE = ZoneInfo("Europe/London")
 
 # Two nurses of whom Vouch knows almost nothing, to show what contacts and places do alone.
 ONLY_CALLS = "noor"
@@ -25,8 +27,8 @@ _NICHE = {"Medical": 0.1, "Parenting": 0.1, "Education": 0.3}
 class Person:
     id: str
     phone: str
-    timezone: ZoneInfo
-    places: dict[str, list[int]]
+    places: dict[str, list[int]]  # the hours of arrival and departure
+    days: dict[str, list[int]]  # the days of the week at each place
     contacts: dict[str, str]  # phone number to relationship
     apps: list[App]  # the favourite first
 
@@ -58,10 +60,21 @@ def invent_people(apps: list[App], random: Random) -> list[Person]:
                 relatives = random.sample([p for n, p in callable_phones.items() if n != name], 1)
                 contacts = dict.fromkeys(random.sample(close, min(5, len(close))), way["circle"])
                 contacts |= dict.fromkeys([*relatives, numbers.pop()], "family")
-                timezone = ZoneInfo(random.choice(way.get("timezones", ["Europe/London"])))
+                days = _week(way["places"], random)
                 owned = _draw(local_appeal, random.randint(9, 20), random)
-                people.append(Person(name, phones[name], timezone, way["places"], contacts, owned))
+                people.append(Person(name, phones[name], way["places"], days, contacts, owned))
     return people
+
+
+def _week(places: Iterable[str], random: Random) -> dict[str, list[int]]:
+    """Four working days for the places of duty, and any two or three days for each other."""
+    working = random.sample(range(5), 4)
+    return {
+        place: working
+        if place in _TOWN["duties"]
+        else random.sample(range(7), random.randint(2, 3))
+        for place in places
+    }
 
 
 def _draw(appeal: dict[App, float], count: int, random: Random) -> list[App]:

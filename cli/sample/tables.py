@@ -1,13 +1,16 @@
 """The sample as the CSV files that `vouch import` reads."""
 
 import csv
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from random import Random
 
 from cli.sample import events
 from cli.sample.catalogue import app_rows, invent_apps
-from cli.sample.people import ONLY_CALLS, ONLY_VISITS, PLACES, invent_people
+from cli.sample.people import ONLY_CALLS, ONLY_VISITS, PLACES, TIMEZONE, invent_people
 
 
 def write_sample(folder: Path) -> None:
@@ -27,8 +30,8 @@ def _tables(random: Random) -> dict[str, list[events.Row]]:
     caller = replace(people[ONLY_CALLS], places={})
     visitor = replace(people[ONLY_VISITS], places={"hospital": [7, 19]})
     return {
-        "apps": app_rows(apps, random),
-        "users": [{"id": p.id, "phone": p.phone, "timezone": p.timezone} for p in people.values()],
+        "apps": app_rows(apps),
+        "users": [{"id": p.id, "phone": p.phone, "timezone": TIMEZONE} for p in people.values()],
         "locations": [
             {
                 "id": place,
@@ -39,8 +42,12 @@ def _tables(random: Random) -> dict[str, list[events.Row]]:
             }
             for place, about in PLACES.items()
         ],
-        "installs": [row for p in regulars for row in events.installs(p, random)],
-        "usage": [row for p in regulars for row in events.usage(p, random)],
-        "calls": [row for p in [*regulars, caller] for row in events.calls(p, random)],
-        "visits": [row for p in [*regulars, visitor] for row in events.visits(p, random)],
+        "installs": _log(events.installs(p, random) for p in regulars),
+        "usage": _log(events.usage(p, random) for p in regulars),
+        "calls": _log(events.calls(p, random) for p in [*regulars, caller]),
+        "visits": _log(events.visits(p, random) for p in [*regulars, visitor]),
     }
+
+
+def _log(lives: Iterable[Iterable[events.Row]]) -> list[events.Row]:
+    return sorted(chain.from_iterable(lives), key=itemgetter("time"))
