@@ -35,7 +35,7 @@ class Matrices:
 
     @cached_property
     def has_apps(self) -> Array:
-        return np.diff(self.owned.indptr).astype(bool)
+        return np.asarray(np.diff(self.owned.indptr), bool)
 
     @cached_property
     def user_counts(self) -> Array:

@@ -23,8 +23,11 @@ class Holdout:
     wanted: csr_array  # those users × the apps that were hidden from them
 
 
-def warm_holdout(data: Matrices) -> Holdout:
-    """Hide the latest fifth of some people's apps. Chance orders those without a time."""
+def warm_holdouts(data: Matrices) -> list[Holdout]:
+    """Hide the latest fifth of some people's apps. Chance orders those without a time.
+
+    Where people are few, one fifth is too little to tune by, so the next ones take a turn too.
+    """
     rng = np.random.default_rng(0)
     sizes, owners = np.diff(data.owned.indptr), row_numbers(data.owned)
     users = np.sort(rng.permutation(np.flatnonzero(sizes >= MIN_APPS))[:WARM_USERS])
@@ -32,9 +35,10 @@ def warm_holdout(data: Matrices) -> Holdout:
     entries = entries[np.lexsort((-data.since[entries], owners[entries]))]
     owners = owners[entries]
     place = np.arange(len(entries)) - owners.searchsorted(owners)
-    held = np.zeros(data.owned.nnz, bool)
-    held[entries[place < np.maximum(sizes[owners] // 5, 1)]] = True
-    return _holdout(data, users, held)
+    fifths = np.full(data.owned.nnz, -1)
+    fifths[entries] = place // np.maximum(sizes[owners] // 5, 1)
+    turns = np.clip(WARM_USERS // max(len(users), 1), 1, MIN_APPS)
+    return [_holdout(data, users, fifths == turn) for turn in range(turns)]
 
 
 def cold_holdouts(data: Matrices) -> Iterator[Holdout]:

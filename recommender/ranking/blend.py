@@ -1,18 +1,21 @@
 """The weights of the signals: a multinomial logit over each person's candidates.
 
 score = Σ_signals Σ_knots w · log(1 + value / knot), with every w ≥ 0. So each signal has a rising
-curve of its own, and one that says nothing about an app contributes nothing.
+curve of its own, and one that says nothing about an app contributes nothing. Each cohort has its
+own weights, because what a person's apps say is worth more the more of them there are.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
+from recommender.affinity.matrices import Matrices
 from recommender.affinity.products import Array, row_numbers, values_at
 from recommender.evaluation.holdout import Holdout, ndcg
 from recommender.ranking.signals import SIGNALS, Signals
+from recommender.ranking.tables import COHORTS, COLD
 
 KNOTS = (0.002, 0.02, 0.2, 2.0)
 MIN_USERS = 30  # with fewer held-out people, the prior weights apply as they are
@@ -22,6 +25,7 @@ FLOOR = 0.05  # of its prior weight, which a signal always keeps
 _PRIOR_STRENGTHS = {
     "regression": 0.3,
     "walk": 0.4,
+    "factors": 0.2,
     "direct_contacts": 0.4,
     "circle": 0.3,
     "used_there": 0.3,
@@ -42,12 +46,18 @@ class Sample:
     values: Array  # the signals, then popularity × candidates
     hits: Array
     wanted: Array  # by row
+    cohorts: Array  # by row
 
 
 @dataclass(frozen=True)
 class Blend:
-    weights: Array  # the signals, then popularity × KNOTS
-    validation: dict[str, float]
+    weights: Array  # COHORTS × the signals, then popularity × KNOTS
+    validation: dict[str, dict[str, float]]
+
+
+def cohorts(data: Matrices) -> Array:
+    sizes = np.diff(data.owned.indptr)
+    return np.asarray(np.digitize(sizes, [*COHORTS.values()]) - 1, np.int8)
 
 
 def relative_popularity(popularity: Array) -> Array:
@@ -71,35 +81,70 @@ def sample(signals: Signals, holdout: Holdout) -> Sample:
         values=np.vstack([found.values, popular]),
         hits=values_at(holdout.wanted, found.pairs) > 0,
         wanted=np.diff(holdout.wanted.indptr),
+        cohorts=cohorts(holdout.seen)[holdout.users],
     )
 
 
 def fit_blend(samples: Sequence[Sample]) -> Blend:
-    if sum(len(np.unique(part.rows[part.hits])) for part in samples) < MIN_USERS:
-        return Blend(PRIOR, {"users": 0})
-    firsts = np.cumsum([0, *(len(part.wanted) for part in samples)])
-    rows = np.concatenate([part.rows + first for part, first in zip(samples, firsts, strict=False)])
-    values = np.hstack([part.values for part in samples])
-    hits = np.concatenate([part.hits for part in samples])
-    wanted = np.concatenate([part.wanted for part in samples])
+    """Cohorts with apps start from the weights that suit them all, and a small one keeps those."""
+    whole = _joined(samples)
+    cohort = whole.cohorts[whole.rows]
+    warm = _fit(whole, cohort != COLD, PRIOR)
+    weights = np.array(
+        [_fit(whole, cohort == at, PRIOR if at == COLD else warm) for at in range(len(COHORTS))]
+    )
+    scores = sum(contributions(whole.values, cohort, weights), np.zeros(len(cohort)))
+    groups = {"warm": whole.cohorts != COLD, "cold": whole.cohorts == COLD}
+    return Blend(weights, {name: _measure(whole, group, scores) for name, group in groups.items()})
 
-    weights, present = PRIOR.copy(), values.any(axis=1)
-    useful = np.isin(rows, rows[hits])
+
+def contributions(values: Array, cohort: Array, weights: Array) -> Iterator[Array]:
+    """What each row of `values` adds to the score of each candidate, by the candidate's cohort."""
+    members = [np.flatnonzero(cohort == at) for at in range(len(weights))]
+    for signal, row in enumerate(values):
+        amounts = np.zeros(len(row), np.float32)
+        for at, curves in zip(members, weights, strict=True):
+            amounts[at] = curve(row[at], curves[signal])
+        yield amounts
+
+
+def _joined(samples: Sequence[Sample]) -> Sample:
+    firsts = np.cumsum([0, *(len(part.wanted) for part in samples[:-1])])
+    return Sample(
+        rows=np.hstack([part.rows + first for part, first in zip(samples, firsts, strict=True)]),
+        values=np.hstack([part.values for part in samples]),
+        hits=np.hstack([part.hits for part in samples]),
+        wanted=np.hstack([part.wanted for part in samples]),
+        cohorts=np.hstack([part.cohorts for part in samples]),
+    )
+
+
+def _measure(whole: Sample, people: Array, scores: Array) -> dict[str, float]:
+    if people.sum() < MIN_USERS:
+        return {"users": 0}
+    at = people[whole.rows]
+    rows = (people.cumsum() - 1)[whole.rows[at]]
+    return {"users": int(people.sum())} | {
+        name: round(ndcg(rows, by[at], whole.hits[at], whole.wanted[people]), 4)
+        for name, by in {"ndcg": scores, "popular_ndcg": whole.values[-1]}.items()
+    }
+
+
+def _fit(whole: Sample, chosen: Array, prior: Array) -> Array:
+    """The weights for the chosen candidates. A signal that none of them has keeps its prior."""
+    found = np.unique(whole.rows[chosen & whole.hits])
+    if len(found) < MIN_USERS:
+        return prior
+    at = np.isin(whole.rows, found)
+    values, weights = whole.values[:, at], prior.copy()
+    present = values.any(axis=1)
     weights[present] = _maximise(
-        rows[useful], values[present][:, useful], hits[useful], PRIOR[present]
+        whole.rows[at], values[present], whole.hits[at], prior[present], FLOOR * PRIOR[present]
     )
-    scores = np.sum([curve(*signal) for signal in zip(values, weights, strict=True)], axis=0)
-    return Blend(
-        weights,
-        {
-            "users": len(wanted),
-            "ndcg": round(ndcg(rows, scores, hits, wanted), 4),
-            "popular_ndcg": round(ndcg(rows, values[-1], hits, wanted), 4),
-        },
-    )
+    return weights
 
 
-def _maximise(rows: Array, values: Array, hits: Array, prior: Array) -> Array:
+def _maximise(rows: Array, values: Array, hits: Array, prior: Array, least: Array) -> Array:
     """Maximise Σ_people mean log softmax(score)[held-out apps] − SHRINKAGE · ‖w − prior‖²."""
     _, starts, sizes = np.unique(rows, return_index=True, return_counts=True)
     features = np.empty((prior.size, len(rows)), np.float32)
@@ -121,7 +166,6 @@ def _maximise(rows: Array, values: Array, hits: Array, prior: Array) -> Array:
 
     start = prior.ravel() * spread
     options = {"maxiter": 80, "maxcor": 30, "ftol": 1e-7}
-    found = minimize(
-        loss, start, jac=True, method="L-BFGS-B", bounds=Bounds(FLOOR * start), options=options
-    )
+    bounds = Bounds(least.ravel() * spread)
+    found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
     return np.asarray((found.x / spread).reshape(prior.shape).round(4))

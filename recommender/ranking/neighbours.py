@@ -1,35 +1,24 @@
-"""Two item-to-item models, apps × apps, and the choice of their hyper-parameters."""
-
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+"""Which apps go together. A pair counts only if three people have both of its apps."""
 
 import numpy as np
 from scipy.linalg import lapack
 from scipy.sparse import csr_array
 
 from recommender.affinity.matrices import Matrices
+from recommender.affinity.pools import MIN_PEOPLE
 from recommender.affinity.products import (
     binary,
     identity,
-    row_numbers,
     scale_columns,
     scale_rows,
     shares,
     top_product,
-    values_at,
     with_values,
 )
-from recommender.evaluation.holdout import TOP, Holdout, ndcg
+from recommender.ranking.factors import Factors, factorise
 
 HEAD = 4000  # the most used apps, which the regression covers; its cost is the cube of this
 NEIGHBOURS = 200
-
-
-@dataclass(frozen=True)
-class Tuning:
-    ridge: float = 100.0  # λ
-    damping: float = 0.3  # β
-    emphasis: float = 0.5  # the power to which amounts of use are raised
 
 
 def tastes(data: Matrices, emphasis: float) -> csr_array:
@@ -41,17 +30,20 @@ def tastes(data: Matrices, emphasis: float) -> csr_array:
 def regression(data: Matrices, ridge: float) -> csr_array:
     """EASE: B = I − P / diag(P), with P = (XᵀX + λI)⁻¹, cut to each row's largest magnitudes."""
     counts, size = data.user_counts, len(data.apps)
-    head = np.sort(np.argsort(-counts, kind="stable")[: min(HEAD, np.count_nonzero(counts > 1))])
+    shared = np.count_nonzero(counts >= MIN_PEOPLE)
+    head = np.sort(np.argsort(-counts, kind="stable")[: min(HEAD, shared)])
     if len(head) < 2:
         return csr_array((size, size), dtype=np.float32)
     used = binary(data.profiles)[:, head]
     gram = (used.T @ used).toarray(order="F")
+    pooled = gram >= MIN_PEOPLE
     gram[np.diag_indices_from(gram)] += ridge
     inverse, _ = lapack.spotri(lapack.spotrf(gram, overwrite_a=True)[0], overwrite_c=True)
     diagonal = inverse.diagonal().copy()
     np.fill_diagonal(inverse, 0)
     weights = np.ascontiguousarray(inverse + inverse.T)
     weights *= -(data.offered[head] / diagonal)
+    weights *= pooled
     magnitudes = np.abs(weights)
     magnitudes.partition(kept := max(len(head) - NEIGHBOURS, 0), axis=1)
     rows, columns = np.nonzero(np.abs(weights) >= magnitudes[:, [kept]].clip(min=1e-6))
@@ -64,33 +56,11 @@ def walk(data: Matrices, damping: float) -> csr_array:
     used = binary(data.profiles)
     lift = (data.user_counts.clip(min=1) / data.user_counts.max(initial=1)) ** -damping
     onward = scale_columns(shares(used), lift * data.offered)
-    return top_product(shares(used.T.tocsr()), onward, NEIGHBOURS, excluded=identity(len(lift)))
+    outward, itself = shares(used.T.tocsr()), identity(len(lift))
+    return top_product(outward, onward, NEIGHBOURS, support=MIN_PEOPLE, excluded=itself)
 
 
-def tune(holdout: Holdout) -> Tuning:
-    """Choose each hyper-parameter by the NDCG of its own model on held-out apps."""
-    data = holdout.seen
-
-    def quality(model: csr_array, emphasis: float = Tuning.emphasis) -> float:
-        left, owned = tastes(data, emphasis)[holdout.users], data.owned[holdout.users]
-        top = top_product(left, model, TOP, excluded=owned)
-        hits = values_at(holdout.wanted, top) > 0
-        return ndcg(row_numbers(top), top.data, hits, np.diff(holdout.wanted.indptr))
-
-    ridge = _climb(
-        lambda value: quality(regression(data, value)), [10, 30, 100, 300, 1e3, 3e3, 1e4], 2
-    )
-    damping = _climb(lambda value: quality(walk(data, value)), [0, 0.15, 0.3, 0.5, 0.7], 2)
-    model = walk(data, damping)
-    return Tuning(ridge, damping, max([0.5, 0, 1, 2], key=lambda value: quality(model, value)))
-
-
-def _climb(quality: Callable[[float], float], grid: Sequence[float], start: int) -> float:
-    """Step along the grid from `start` for as long as quality rises."""
-    at, best = start, quality(grid[start])
-    for step in (1, -1):
-        while 0 <= at + step < len(grid) and (tried := quality(grid[at + step])) > best:
-            at, best = at + step, tried
-        if at != start:
-            break
-    return grid[at]
+def factors(data: Matrices, emphasis: float, ridge: float, confidence: float) -> Factors:
+    """Of the apps that each of their users shares with three others; the rest would be tracers."""
+    common = scale_columns(tastes(data, emphasis), data.user_counts > MIN_PEOPLE)
+    return factorise(common * confidence, ridge)

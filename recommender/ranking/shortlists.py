@@ -1,6 +1,5 @@
 """Each person's best candidates, with the contributions and causes that explain them."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +14,9 @@ from recommender.affinity.products import (
     values_at,
     with_values,
 )
-from recommender.ranking.blend import Blend, curve, relative_popularity
+from recommender.ranking.blend import Blend, cohorts, contributions, curve, relative_popularity
 from recommender.ranking.signals import SIGNALS, Candidates, Signals
-from recommender.ranking.tables import COLD, PARTS, SOURCES, WARM
+from recommender.ranking.tables import COLD, PARTS, SOURCES
 
 LONGEST, SHORTEST = 150, 40
 BUDGET = 20_000_000  # candidates in all, at 40 bytes each
@@ -36,21 +35,17 @@ class Shortlists(NamedTuple):
     extremes: Array
 
 
-def cohorts(signals: Signals) -> Array:
-    return np.where(signals.data.has_apps, WARM, COLD).astype(np.int8)
-
-
-def priors(signals: Signals, blends: Sequence[Blend]) -> Array:
+def priors(signals: Signals, blend: Blend) -> Array:
     """Cohorts × apps: the contribution of popularity."""
     popular = relative_popularity(signals.popularity)
-    return np.array([_exact(curve(popular, blend.weights[-1])) for blend in blends])
+    return np.array([_exact(curve(popular, weights[-1])) for weights in blend.weights])
 
 
-def shortlists(signals: Signals, blends: Sequence[Blend], neighbours: csr_array) -> Shortlists:
+def shortlists(signals: Signals, blend: Blend, neighbours: csr_array) -> Shortlists:
     """Ends with one more row of `parts` and `causes`, which stands for every top-up."""
     count = len(signals.data.users)
     length = int(np.clip(BUDGET // max(count, 1), SHORTEST, LONGEST))
-    maker = _Maker(signals, blends, neighbours, length)
+    maker = _Maker(signals, blend, neighbours, length)
     # Pages of zeros cost nothing until they are written, and this spares a second copy.
     room = count * length + 1
     apps, scores = np.zeros(room, np.int32), np.zeros(room, np.float32)
@@ -67,15 +62,13 @@ def shortlists(signals: Signals, blends: Sequence[Blend], neighbours: csr_array)
 
 
 class _Maker:
-    def __init__(
-        self, signals: Signals, blends: Sequence[Blend], neighbours: csr_array, length: int
-    ) -> None:
+    def __init__(self, signals: Signals, blend: Blend, neighbours: csr_array, length: int) -> None:
         self._signals = signals
-        self._blends = blends
+        self._weights = blend.weights
         self._neighbours = neighbours
         self._length = length
-        self._cohorts = cohorts(signals)
-        self._priors = priors(signals, blends)
+        self._cohorts = cohorts(signals.data)
+        self._priors = priors(signals, blend)
         self._places = sum(signals.place_lists)
 
     def block(self, users: Array) -> Shortlists:
@@ -99,12 +92,9 @@ class _Maker:
 
     def _parts(self, found: Candidates, cohort: Array) -> Array:
         parts = np.zeros((len(cohort), len(PARTS)), np.float32)
-        for number, blend in enumerate(self._blends):
-            for part, values, weights in zip(
-                SIGNALS.values(), found.values, blend.weights[:-1], strict=True
-            ):
-                at = np.flatnonzero((cohort == number) & (values > 0))
-                parts[at, PARTS.index(part)] += curve(values[at], weights)
+        amounts = contributions(found.values, cohort, self._weights)
+        for part, amount in zip(SIGNALS.values(), amounts, strict=True):
+            parts[:, PARTS.index(part)] += amount
         return _exact(parts)
 
     def _causes(self, found: Candidates, top: csr_array) -> Array:
@@ -132,7 +122,7 @@ class _Maker:
             + totals["categories"] * (2 * through_contacts - 1)
         )
         cold = np.where(lead > 0, SOURCES.index("contacts"), SOURCES.index("places"))
-        warm = self._cohorts[found.users] == WARM
+        warm = self._cohorts[found.users] != COLD
         return np.where(warm, SOURCES.index("personal"), cold).astype(np.int8)
 
 

@@ -22,12 +22,14 @@ from recommender.affinity.products import (
     top_product,
     with_values,
 )
-from recommender.ranking.neighbours import Tuning, regression, tastes, walk
+from recommender.ranking.neighbours import factors, regression, tastes, walk
+from recommender.ranking.tuning import Tuning
 
 # Each signal, and the contribution that it counts towards.
 SIGNALS = {
     "regression": "similar_apps",
     "walk": "similar_apps",
+    "factors": "similar_apps",
     "direct_contacts": "contacts",
     "circle": "contacts",
     "used_there": "places",
@@ -50,10 +52,11 @@ class Candidates:
 
 
 def popularity(data: Matrices) -> Array:
-    """People who have the app, plus less than one for its rank by the catalogue's figure."""
+    """People who have the app, if three do, plus less than one for its rank by downloads."""
     figure = data.apps["popularity"].fill_nan(0).fill_null(0)
     ranks = (figure.rank("min") - 1).to_numpy()
-    return np.asarray(data.user_counts + ranks / max(len(ranks), 1))
+    people = data.user_counts * (data.user_counts >= MIN_PEOPLE)
+    return np.asarray(people + ranks / max(len(ranks), 1))
 
 
 def app_shares(data: Matrices, pools: csr_array) -> csr_array:
@@ -76,7 +79,7 @@ def used_in(data: Matrices, uses: csr_array) -> csr_array:
 
 
 class Signals:
-    """Each signal is a product (people × sources) · (sources × apps) of capped sparse factors."""
+    """Most signals are a product (people × sources) · (sources × apps) of capped sparse factors."""
 
     def __init__(self, data: Matrices, tuning: Tuning | None, weights: Weights) -> None:
         """Without `tuning` there is no item-to-item model, which people without apps cannot use."""
@@ -87,6 +90,9 @@ class Signals:
         self.tastes = tastes(data, tuning.emphasis if tuning else 0)
         self.regression = regression(data, tuning.ridge) if tuning else none
         self.walk = walk(data, tuning.damping) if tuning else none
+        self._factors = tuning and factors(
+            data, tuning.emphasis, tuning.factor_ridge, tuning.confidence
+        )
         used_there = used_in(data, data.sightings)
         self.place_lists = (
             used_there,
@@ -112,7 +118,7 @@ class Signals:
         parts = self._affinity.parts(users, contacts, self._weights)
         affinity = shares(parts.total())
         own, haunts = self.tastes[users], self.places.haunts[users]
-        factors = [
+        products = [
             (own, self.regression, 1),
             (shares(own), self.walk, 1),
             (contacts.direct, self._used, MIN_PEOPLE),
@@ -120,20 +126,21 @@ class Signals:
             *((haunts, lists, 1) for lists in self.place_lists),
         ]
         everyone = csr_array(np.ones((len(users), 1), np.float32))
-        nominators = [*factors, (affinity, self._category_charts, 1), (everyone, self._chart, 1)]
+        nominators = [*products, (affinity, self._category_charts, 1), (everyone, self._chart, 1)]
         excluded = self.data.owned[users] + self.data.hidden[users]
         pairs: csr_array = sum(
             top_product(left, right, NOMINEES, support=support, excluded=excluded)
             for left, right, support in nominators
         )
-        values = [
-            product_at(left, right, pairs, support).values for left, right, support in factors
-        ]
-        values[1] = (
-            values[1]
-            / row_maxima(with_values(pairs, values[1])).clip(min=1e-30)[row_numbers(pairs)]
+        regressed, walked, *pooled = (
+            product_at(left, right, pairs, support).values for left, right, support in products
         )
-        values.append(self.lifts(affinity, row_numbers(pairs), pairs.indices).sum(axis=1))
+        rows = row_numbers(pairs)
+        walked /= row_maxima(with_values(pairs, walked)).clip(min=1e-30)[rows]
+        # Factors score every pair, so they count only where the walk found three people.
+        factored = self._factors.at(users, pairs) * (walked > 0) if self._factors else walked
+        liked = self.lifts(affinity, rows, pairs.indices).sum(axis=1)
+        values = [regressed, walked, factored, *pooled, liked]
         return Candidates(users, binary(pairs), np.array(values).clip(min=0), parts)
 
     def lifts(self, affinity: csr_array, rows: Array, apps: Array) -> csr_array:

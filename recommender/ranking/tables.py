@@ -11,7 +11,9 @@ from recommender.ranking.query import Floats, Ints
 # The columns of `Tables.parts`. Popularity is what remains of a candidate's score.
 PARTS = ("similar_apps", "contacts", "places", "categories")
 SOURCES = ("popular", "personal", "contacts", "places")
-WARM, COLD = 0, 1
+# People are weighed in cohorts by how many apps they have: the fewest in each.
+COHORTS = {"cold": 0, "light": 1, "regular": 8, "heavy": 24}
+COLD = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +39,7 @@ class Tables:
     parts: Floats  # candidates × PARTS, then a row of zeros for top-ups
     causes: Ints  # likewise: two apps, a place, and 3 · category + its strongest part; or -1
     sources: Ints  # by user: an index into SOURCES
-    cohorts: Ints  # by user: WARM or COLD
+    cohorts: Ints  # by user: an index into COHORTS
     extremes: Floats  # users × 2: the lowest and the highest score of their candidates
     hidden: Lists  # by user
     owned: Lists  # by user: the apps that they count towards in any pool

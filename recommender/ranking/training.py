@@ -12,16 +12,16 @@ from recommender.affinity.categories import Weights, fit_weights
 from recommender.affinity.matrices import Matrices, to_matrices
 from recommender.affinity.pools import MIN_PEOPLE
 from recommender.affinity.products import Array, relative, top_entries
-from recommender.evaluation.holdout import cold_holdouts, warm_holdout
+from recommender.evaluation.holdout import cold_holdouts, warm_holdouts
 from recommender.evidence import Evidence
-from recommender.ranking.blend import KNOTS, MIN_USERS, Blend, fit_blend, sample
+from recommender.ranking.blend import KNOTS, MIN_USERS, Blend, cohorts, fit_blend, sample
 from recommender.ranking.model import Model
-from recommender.ranking.neighbours import Tuning, tune
 from recommender.ranking.reasons import Standing
-from recommender.ranking.shortlists import cohorts, priors, shortlists
+from recommender.ranking.shortlists import priors, shortlists
 from recommender.ranking.signals import SIGNALS, Signals
 from recommender.ranking.situations import situations
-from recommender.ranking.tables import Lists, Names, Tables
+from recommender.ranking.tables import COHORTS, Lists, Names, Tables
+from recommender.ranking.tuning import Tuning, tune
 
 SERVED_NEIGHBOURS = 50
 POPULAR_QUANTILE = 0.75
@@ -31,12 +31,12 @@ def fit(evidence: Evidence, progress: Callable[[str], None] = lambda _: None) ->
     # With more threads, BLAS adds up in an order that depends on their number.
     with threadpool_limits(1):
         data = to_matrices(evidence)
-        tuning, weights, blends = _validate(data, progress)
+        tuning, weights, blend = _validate(data, progress)
         progress("Learning from all the data")
         signals = Signals(data, tuning, weights)
         contexts, pulls = situations(signals, evidence.contexts)
         progress("Listing each person's candidates")
-        tables = _tables(signals, blends, pulls)
+        tables = _tables(signals, blend, pulls)
     names = Names(
         users=data.users.to_list(),
         apps=data.apps["id"].to_list(),
@@ -45,30 +45,26 @@ def fit(evidence: Evidence, progress: Callable[[str], None] = lambda _: None) ->
         place_names=data.places["name"].fill_null("the " + data.places["kind"]).to_list(),
         contexts=contexts,
     )
-    return Model(tables, names, _report(tuning, weights, blends))
+    return Model(tables, names, _report(tuning, weights, blend))
 
 
-def _validate(
-    data: Matrices, progress: Callable[[str], None]
-) -> tuple[Tuning, Weights, tuple[Blend, Blend]]:
+def _validate(data: Matrices, progress: Callable[[str], None]) -> tuple[Tuning, Weights, Blend]:
     progress("Tuning on held-out apps")
-    warm = warm_holdout(data)
-    weights = fit_weights(warm)
-    tuning = tune(warm) if len(warm.users) >= MIN_USERS else Tuning()
+    warm = warm_holdouts(data)
+    weights = fit_weights(warm[0])
+    tuning = tune(warm) if len(warm[0].users) >= MIN_USERS else Tuning()
     progress("Weighing the signals")
-    blends = (
-        fit_blend([sample(Signals(warm.seen, tuning, weights), warm)]),
-        fit_blend(
-            [sample(Signals(cold.seen, None, weights), cold) for cold in cold_holdouts(data)]
-        ),
-    )
-    return tuning, weights, blends
+    samples = [
+        *(sample(Signals(part.seen, tuning, weights), part) for part in warm),
+        *(sample(Signals(part.seen, None, weights), part) for part in cold_holdouts(data)),
+    ]
+    return tuning, weights, fit_blend(samples)
 
 
-def _tables(signals: Signals, blends: tuple[Blend, Blend], pulls: csr_array) -> Tables:
+def _tables(signals: Signals, blend: Blend, pulls: csr_array) -> Tables:
     data = signals.data
     neighbours = relative(relative(signals.walk) + relative(signals.regression.maximum(0)))
-    short = shortlists(signals, blends, neighbours)
+    short = shortlists(signals, blend, neighbours)
     chart = np.argsort(-signals.popularity, kind="stable").astype(np.int32)
     members = data.labels.T.tocsr()
     charts = _lists(members[:, chart])
@@ -77,7 +73,7 @@ def _tables(signals: Signals, blends: tuple[Blend, Blend], pulls: csr_array) -> 
         parts=short.parts,
         causes=short.causes,
         sources=short.sources,
-        cohorts=cohorts(signals),
+        cohorts=cohorts(data),
         extremes=short.extremes,
         hidden=_lists(data.hidden),
         owned=_lists(data.owned),
@@ -88,7 +84,7 @@ def _tables(signals: Signals, blends: tuple[Blend, Blend], pulls: csr_array) -> 
         categories=_lists(data.labels),
         chart=chart,
         popularity=signals.popularity,
-        priors=priors(signals, blends),
+        priors=priors(signals, blend),
         standing=_standing(data),
     )
 
@@ -116,14 +112,13 @@ def _standing(data: Matrices) -> Array:
     ).astype(np.int8)
 
 
-def _report(tuning: Tuning, weights: Weights, blends: tuple[Blend, Blend]) -> dict[str, Any]:
-    named = dict(zip(("warm", "cold"), blends, strict=True))
+def _report(tuning: Tuning, weights: Weights, blend: Blend) -> dict[str, Any]:
     curves = {
-        cohort: dict(zip((*SIGNALS, "popularity"), blend.weights.tolist(), strict=True))
-        for cohort, blend in named.items()
+        cohort: dict(zip((*SIGNALS, "popularity"), rows, strict=True))
+        for cohort, rows in zip(COHORTS, blend.weights.tolist(), strict=True)
     }
     return {
         "tuning": asdict(tuning),
         "weights": {"affinity": asdict(weights), "knots": list(KNOTS), **curves},
-        "validation": {cohort: blend.validation for cohort, blend in named.items()},
+        "validation": blend.validation,
     }

@@ -1,0 +1,83 @@
+"""The hyper-parameters of the item-to-item models, each chosen by its own model's NDCG."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache, partial
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from recommender.affinity.products import row_numbers, top_product, values_at, with_values
+from recommender.evaluation.holdout import Holdout, ndcg
+from recommender.ranking.neighbours import factors, regression, tastes, walk
+
+_RIDGES = (10, 30, 100, 300, 1000, 3000, 10_000)
+_SCORED = 100
+
+
+@dataclass(frozen=True)
+class Tuning:
+    damping: float = 0.3  # the walk's β
+    emphasis: float = 0.5  # the power to which amounts of use are raised
+    ridge: float = 100  # the regression's λ
+    factor_ridge: float = 100
+    confidence: float = 30  # in an app that a person has, beside 1 in one that they lack
+
+
+def tune(holdouts: Sequence[Holdout]) -> Tuning:
+    """Climb one setting at a time from its default."""
+    trials, tuning = [_Trial(holdout) for holdout in holdouts], Tuning()
+    for setting, quality, grid in (
+        ("damping", _Trial.walk, (0, 0.15, 0.3, 0.5, 0.7)),
+        ("emphasis", _Trial.walk, (0, 0.5, 1, 2)),
+        ("ridge", _Trial.regression, _RIDGES),
+        ("factor_ridge", _Trial.factors, _RIDGES),
+        ("confidence", _Trial.factors, (3, 10, 30, 100)),
+    ):
+        tuning = _climb(tuning, setting, grid, quality, trials)
+    return tuning
+
+
+class _Trial:
+    """The NDCG of each model on one split."""
+
+    def __init__(self, holdout: Holdout) -> None:
+        self._data, self._users, self._wanted = holdout.seen, holdout.users, holdout.wanted
+        self._walk = lru_cache(2)(partial(walk, holdout.seen))
+
+    def walk(self, tuning: Tuning) -> float:
+        return self._ndcg(self._best(self._walk(tuning.damping), tuning))
+
+    def regression(self, tuning: Tuning) -> float:
+        return self._ndcg(self._best(regression(self._data, tuning.ridge), tuning))
+
+    def factors(self, tuning: Tuning) -> float:
+        """Only on what the walk reaches, since every person by every app would be quadratic."""
+        reached = self._best(self._walk(tuning.damping), tuning)
+        model = factors(self._data, tuning.emphasis, tuning.factor_ridge, tuning.confidence)
+        return self._ndcg(with_values(reached, model.at(self._users, reached)))
+
+    def _best(self, model: csr_array, tuning: Tuning) -> csr_array:
+        own = tastes(self._data, tuning.emphasis)[self._users]
+        return top_product(own, model, _SCORED, excluded=self._data.owned[self._users])
+
+    def _ndcg(self, scored: csr_array) -> float:
+        hits = values_at(self._wanted, scored) > 0
+        return ndcg(row_numbers(scored), scored.data, hits, np.diff(self._wanted.indptr))
+
+
+def _climb(
+    tuning: Tuning,
+    setting: str,
+    grid: Sequence[float],
+    quality: Callable[[_Trial, Tuning], float],
+    trials: Sequence[_Trial],
+) -> Tuning:
+    """Step along the grid for as long as quality rises."""
+    options = [replace(tuning, **{setting: value}) for value in grid]
+    total = cache(lambda at: sum(quality(trial, options[at]) for trial in trials))
+    at = options.index(tuning)
+    for step in (1, -1):
+        while 0 <= at + step < len(grid) and total(at + step) > total(at):
+            at += step
+    return options[at]
