@@ -1,0 +1,84 @@
+"""Running work in a process that can be killed: JSON goes in, and JSON or an error comes out."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import IO, Any, NoReturn
+
+import psutil
+
+from graph.cypher import limits
+from graph.errors import InvalidInput, Unavailable, VouchError
+
+_ERRORS = {kind.__name__: kind for kind in (InvalidInput, Unavailable)}
+
+
+def command(module: str) -> list[str]:
+    return [sys.executable, "-P", "-m", f"graph.cypher.{module}"]
+
+
+def ask(module: str, request: Mapping[str, Any], lock: IO[bytes] | None = None) -> Any:
+    """The reply of a module that calls `serve`. The child takes over `lock`, to free it early."""
+    deadline = time.monotonic() + limits.SECONDS
+    inherited = [lock.fileno()] if lock else []
+    unsent: bytes | None = json.dumps({**request, "inherited": inherited}).encode()
+    with subprocess.Popen(
+        command(module),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        pass_fds=inherited,
+        env={name: value for name, value in os.environ.items() if not name.startswith("VOUCH_")},
+    ) as process:
+        try:
+            if lock:
+                lock.close()
+            while True:
+                with suppress(subprocess.TimeoutExpired):
+                    return _read_reply(*process.communicate(unsent, 0.05), process.returncode)
+                unsent = None
+                if time.monotonic() > deadline:
+                    raise limits.too_slow()
+                with suppress(psutil.NoSuchProcess):
+                    if psutil.Process(process.pid).memory_info().rss > limits.PROCESS_BYTES:
+                        raise limits.too_hungry(limits.PROCESS_BYTES)
+        finally:
+            process.kill()
+
+
+def serve(work: Callable[[dict[str, Any]], Any]) -> NoReturn:
+    signal.alarm(int(limits.SECONDS) + 5)  # in case the parent is killed
+    try:
+        _exit_with({"reply": work(json.load(sys.stdin.buffer))})
+    except VouchError as error:
+        fail(error)
+    except RecursionError:
+        fail(InvalidInput("The query or its answer is nested too deeply."))
+
+
+def fail(error: VouchError) -> NoReturn:
+    """End the child, from any of its threads."""
+    _exit_with({"error": type(error).__name__, "message": str(error)})
+
+
+def _exit_with(message: Mapping[str, Any]) -> NoReturn:
+    print(json.dumps(message), flush=True)
+    os._exit(0)
+
+
+def _read_reply(output: bytes, errors: bytes, status: int) -> Any:
+    if status < 0:
+        raise InvalidInput(
+            f"The query crashed the engine ({signal.strsignal(-status)}). Write it another way."
+        )
+    if status:
+        raise RuntimeError(f"The query's process failed:\n{errors.decode(errors='replace')}")
+    message = json.loads(output.splitlines()[0])
+    if "error" in message:
+        raise _ERRORS[message["error"]](message["message"])
+    return message["reply"]
