@@ -10,7 +10,7 @@ from graph.installation import Installation
 # Exports spell a contact this way, and imports take it back as it is.
 HASHED = "hash:"
 _ALREADY_HASHED = re.compile(rf"{HASHED}([0-9a-f]{{32}})")
-_PHONE_LIKE = re.compile(r"(?:tel:)?[\s(]*(\+?)((?:[\s()./‐-―-]*\d){7,17})[\s)]*")
+_PHONE_LIKE = re.compile(r"(?:tel:)?[\s(]*(\+?)((?:[\s()./\u2010-\u2015-]*\d){7,17})[\s)]*")
 # Direction marks come along when a number is copied from a phone's address book.
 _INVISIBLE = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _PHONE_FIELD = re.compile(r"phone|mobile|msisdn|(\b|_)(tel|cell|number|caller|callee)(\b|_)")

@@ -9,6 +9,10 @@ class InvalidInput(VouchError):
     """A file, request or setting cannot be used. Nothing was changed."""
 
 
+class Forbidden(VouchError):
+    """The caller may not do this."""
+
+
 class NotFound(VouchError):
     """The thing asked for does not exist."""
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from graph import tables, writes
 from graph.activities import ACTIVITIES
-from graph.errors import InvalidInput
+from graph.errors import Forbidden, InvalidInput
 from graph.files import read_records
 from graph.holdings import holdings
 from graph.installation import Installation
@@ -27,9 +27,13 @@ TYPES = {
 }
 
 
-def store_events(site: Installation, events: Sequence[Mapping[str, Any]]) -> int:
+def store_events(
+    site: Installation, events: Sequence[Mapping[str, Any]], only_for: str | None = None
+) -> int:
     """Returns how many were new. Each event's `type` is one of `TYPES`."""
     prepared = _prepared(site, events)
+    if only_for is not None and any((r["source"] != only_for).any() for r in prepared.values()):
+        raise Forbidden("This token is for another user.")
     _ = site.secret  # made in a transaction of its own
 
     def write(tx: Transaction) -> int:

@@ -14,7 +14,7 @@ import polars as pl
 
 from graph import writes
 from graph.activities import ACTIVITIES
-from graph.errors import Unavailable
+from graph.errors import InvalidInput, Unavailable
 from graph.files import Reading
 from graph.installation import Installation
 from graph.records import BATCH, IMPORT
@@ -27,6 +27,13 @@ type Progress = Callable[[int, int], None]
 _ABANDONED_AFTER = timedelta(minutes=10)
 # Long enough for a waiting writer to take the lock.
 _PAUSE_SECONDS = 0.01
+
+
+def refuse_bad_rows(readings: Sequence[Reading], advice: str) -> None:
+    if bad := sum(reading.problems["row"].n_unique() for reading in readings):
+        lines = [line for reading in readings for line in reading.describe()]
+        summary = f"Nothing was imported. Bad rows: {bad:,}. {advice}"
+        raise InvalidInput("\n".join([*lines, summary]))
 
 
 def run_import(

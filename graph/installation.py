@@ -17,9 +17,9 @@ class Installation:
     def secret(self) -> Secret:
         return load_secret(self.settings, self.store)
 
-    def forget_secret(self) -> None:
-        """A restore brings the backup's hashing key with it."""
-        self.__dict__.pop("secret", None)
+    def check_secret(self) -> None:
+        """Read the hashing key anew: a restore brings the backup's own."""
+        self.secret = load_secret(self.settings, self.store)
 
     def __enter__(self) -> Self:
         return self

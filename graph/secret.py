@@ -62,12 +62,15 @@ def load_secret(settings: Settings, store: Store) -> Secret:
             tx.set_head(sealed=outside_secret(settings).seal(secrets.token_bytes(32)))
         return str(tx.head()["sealed"])
 
-    sealed = store.head()["sealed"] or store.write(create)
+    return unsealed(settings, store.name, store.head()["sealed"] or store.write(create))
+
+
+def unsealed(settings: Settings, store: str, sealed: str) -> Secret:
     try:
         return Secret(outside_secret(settings, create=False).unseal(sealed))
     except InvalidToken, FileNotFoundError:
         raise InvalidInput(
-            f"{store.name} was set up with another secret. Set VOUCH_SECRET to it: it is in the "
+            f"{store} was set up with another secret. Set VOUCH_SECRET to it: it is in the "
             "file `secret` in the VOUCH_HOME that first used this store, unless it was given by "
             "that variable."
         ) from None

@@ -77,3 +77,14 @@ class Settings(BaseSettings):
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         (self.home / name).mkdir(mode=0o700, exist_ok=True)
         return self.home / name
+
+    def environment(self, **changes: str) -> dict[str, str]:
+        """The variables that give a child process these settings."""
+        values = {name: value for name, value in self if value} | changes
+        return {f"VOUCH_{name.upper()}": _spelled(value) for name, value in values.items()}
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, SecretStr):
+        return value.get_secret_value()
+    return ",".join(value) if isinstance(value, tuple) else str(value)

@@ -1,6 +1,6 @@
 """What a caller may say about their files, and the limits that hold whatever they say."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -39,3 +39,15 @@ def limit_shape(rows: int, columns: int) -> None:
 
 def unpacked_limit(packed: int, most: int) -> int:
     return min(most, max(2**25, packed * MAX_EXPANSION))
+
+
+def parse_renames(given: Iterable[str]) -> dict[str, str]:
+    """Each is `FILE_COLUMN=TABLE_COLUMN`, or several of those with commas between."""
+    renames = {}
+    for text in given:
+        for pair in text.split(",") if text.count("=") > 1 else [text]:
+            old, _, new = (part.strip() for part in pair.rpartition("="))
+            if not old or not new:
+                raise InvalidInput(f"--map {pair}: write it as FILE_COLUMN=TABLE_COLUMN.")
+            renames[old] = new
+    return renames

@@ -1,5 +1,7 @@
 """Updating nodes so that a blank cell leaves the stored value as it is."""
 
+from itertools import starmap
+
 import polars as pl
 
 from graph.shapes import Node, Type
@@ -11,7 +13,7 @@ def over_stored(tx: Transaction, node: Node, rows: pl.DataFrame) -> pl.DataFrame
     names = [name for name in rows.columns if name in node.properties]
     stored = tx.find(node, "id", rows["id"], ["id", *names])
     both = rows.join(stored, on="id", how="left", suffix="_old", maintain_order="left")
-    attributes = map(_merge, both["attributes_old"].to_list(), both["attributes"].to_list())
+    attributes = starmap(_merge, both.select("attributes_old", "attributes").rows())
     return both.with_columns(pl.coalesce(name, f"{name}_old") for name in names).with_columns(
         pl.Series("attributes", list(attributes), Type.TEXTS.value)
     )

@@ -25,6 +25,11 @@ def undated_rows(activity: Activity, totals: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def has_expired_part() -> pl.Expr:
+    """Whether retention has removed any of a total's events."""
+    return pl.col("undated").str.contains(',"vouch_expired":true', literal=True).fill_null(False)
+
+
 def add_to_totals(tx: Transaction, activity: Activity, rows: pl.DataFrame) -> None:
     """Dated rows add to their total. Undated rows replace the undated rows that it had."""
     assert activity.total
@@ -41,7 +46,7 @@ def add_to_totals(tx: Transaction, activity: Activity, rows: pl.DataFrame) -> No
         old = undated_rows(activity, stored)
         terms.append(old.join(new, on=_PART, how="semi").select(*PAIR, -pl.col(amounts)))
         kept = old.join(new, on=_PART, how="anti")
-        undated = _packed(activity, pl.concat([kept, new.select(kept.columns)]))
+        undated = packed(activity, pl.concat([kept, new.select(kept.columns)]))
     totals = (
         pl.concat(terms, how="diagonal")
         .group_by(PAIR)
@@ -58,14 +63,15 @@ def fold_into_totals(tx: Transaction, activity: Activity, events: pl.DataFrame) 
     old = undated_rows(activity, tx.get(activity.total, events.select(PAIR).unique()))
     expired = events.select(*PAIR, *_amounts(activity), vouch_expired=True, context=[])
     rows = pl.concat([old, expired], how="diagonal_relaxed")
-    tx.upsert(activity.total, _packed(activity, rows))
+    tx.upsert(activity.total, packed(activity, rows))
 
 
 def _amounts(activity: Activity) -> list[str]:
     return [name for name in ("count", "seconds") if name in activity.details]
 
 
-def _packed(activity: Activity, rows: pl.DataFrame) -> pl.DataFrame:
+def packed(activity: Activity, rows: pl.DataFrame) -> pl.DataFrame:
+    """The reverse of `undated_rows`."""
     amounts = _amounts(activity)
     summed = rows.group_by(pl.exclude(amounts)).agg(pl.col(amounts).sum().round(3))
     text = pl.struct(*activity.details, "vouch_expired").struct.json_encode()

@@ -1,0 +1,113 @@
+"""Training, and what it has learned."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from cli.options import Format, pairs
+from graph.errors import InvalidInput, NotFound
+
+if TYPE_CHECKING:
+    import polars as pl
+
+app = typer.Typer()
+Apps = Annotated[list[str] | None, Argument(help="Every app, if none is named.")]
+
+
+@app.command()
+def train(format: Format = "table") -> None:
+    """Run every job, and wait."""
+    import polars as pl
+
+    from cli import tasks
+    from cli.output import show
+    from graph.installation import Installation
+
+    with Installation() as site:
+        jobs = tasks.train(site)
+    seconds = (pl.col("finished") - pl.col("started")).dt.total_milliseconds() / 1000
+    show(
+        jobs.select(pl.col("name").alias("job"), "state", seconds.alias("seconds"), "detail"),
+        format,
+    )
+    tasks.require_success(jobs)
+
+
+@app.command()
+def recommend(
+    users: Annotated[list[str] | None, Argument(help="Users' ids.")] = None,
+    everyone: Annotated[bool, Option("--all", help="Every user, by id.")] = False,
+    n: Annotated[int, Option("-n", min=1, help="Apps for each.")] = 10,
+    order: Literal["balanced", "safest"] = "balanced",
+    category: Annotated[str | None, Option(help="Only apps of this category.")] = None,
+    context: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=VALUE", help="Such as location=gym or time=2026-03-04T08:00."),
+    ] = None,
+    format: Format = "table",
+) -> None:
+    """List apps for people, best first."""
+    from cli.lists import recommendations
+    from cli.output import show
+    from graph.installation import Installation
+    from server.lists import Paging, Situation
+
+    if bool(users) == everyone:
+        raise InvalidInput("Name one or more users, or pass --all.")
+    given = {key.lower(): value for key, value in pairs("--context", context).items()}
+    situation = Situation(category, given.pop("time", None), given)
+    with Installation() as site:
+        rows = recommendations(site, users, Paging(n, order=order), situation)
+    show(rows, format, ("user", "app", "name", "score", "risk", "reason"))
+
+
+@app.command()
+def classify(apps: Apps = None, format: Format = "table") -> None:
+    """List apps' categories, given or predicted."""
+    from cli.output import show
+    from server.reports import categories
+
+    show(categories(_standings(apps)), format)
+
+
+@app.command()
+def risk(apps: Apps = None, format: Format = "table") -> None:
+    """List apps' risk, safest first."""
+    from cli.output import show
+    from server.reports import risks
+
+    show(risks(_standings(apps)), format, ("app", "name", "score", "level", "withheld", "reason"))
+
+
+@app.command()
+def cypher(
+    query: str,
+    parameters: Annotated[
+        list[str] | None,
+        Option("--param", metavar="NAME=VALUE", help="The value is JSON, or else text."),
+    ] = None,
+    format: Format = "table",
+) -> None:
+    """Run one read-only Cypher query."""
+    from cli.answers import parameter, show_answer
+    from graph.cypher import run_cypher
+    from graph.installation import Installation
+
+    values = {name: parameter(text) for name, text in pairs("--param", parameters).items()}
+    with Installation() as site:
+        show_answer(run_cypher(site, query, values), format)
+
+
+def _standings(ids: list[str] | None) -> pl.DataFrame:
+    from cli.output import say
+    from graph.installation import Installation
+    from graph.safety import standings
+
+    with Installation() as site:
+        apps = site.store.read(standings)
+        if site.store.head()["snapshot"] is None:
+            say("Nothing has been learned yet: run `vouch train`.")
+    for id in sorted(set(ids or ()) - set(apps["id"])):
+        raise NotFound(f'There is no app "{id}".')
+    return apps.filter(apps["id"].is_in(ids)) if ids else apps

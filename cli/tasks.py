@@ -1,0 +1,67 @@
+"""The long operations that more than one command runs, with their progress."""
+
+import time
+from collections.abc import Sequence
+
+import polars as pl
+
+from cli.output import progress_bar, say
+from graph.contacts import national_numbers
+from graph.errors import VouchError
+from graph.files import Reading
+from graph.imports import run_import
+from graph.installation import Installation
+from graph.tables import Kind
+from workers import dispatch
+
+_PATIENCE_SECONDS = 10
+
+
+def import_readings(site: Installation, readings: Sequence[Reading], replace: bool = False) -> None:
+    left_out = 0
+    with progress_bar("Importing", sum(reading.frame.height for reading in readings)) as update:
+
+        def progress(rows: int, repeats: int) -> None:
+            nonlocal left_out
+            left_out += repeats
+            update(advance=rows)
+
+        run_import(site, readings, replace=replace, progress=progress)
+    for reading in readings:
+        say(f"{reading.name}: {reading.frame.height:,} rows of {reading.table.name}")
+    if left_out:
+        say(f"{left_out:,} rows were stored already, or are about erased people.")
+
+
+def national_numbers_in(readings: Sequence[Reading]) -> int:
+    return sum(
+        national_numbers(reading.frame[column.name])
+        for reading in readings
+        for column in reading.table.columns
+        if column.kind is Kind.CONTACT
+    )
+
+
+def train(site: Installation) -> pl.DataFrame:
+    """The run's jobs, once all have ended."""
+    hint_at = time.monotonic() + _PATIENCE_SECONDS
+    with progress_bar("Training") as update:
+
+        def watch(jobs: pl.DataFrame) -> None:
+            nonlocal hint_at
+            running = ", ".join(jobs.filter(state="running")["name"]) or "waiting"
+            done = jobs["finished"].count()
+            update(description=f"Training: {running}", total=jobs.height, completed=done)
+            if time.monotonic() > hint_at and not jobs["attempts"].sum():
+                hint_at = float("inf")
+                cause = (
+                    "`vouch worker` is not running, or is" if site.settings.redis_url else "It is"
+                )
+                say(f"Still waiting. {cause} busy with an earlier run.")
+
+        return dispatch.train(site, watch)
+
+
+def require_success(jobs: pl.DataFrame) -> None:
+    if failed := jobs.filter(state="failed").select("name", "detail").rows():
+        raise VouchError("\n".join(f"The {name} job failed: {detail}" for name, detail in failed))

@@ -1,0 +1,88 @@
+"""A copy of the graph for researchers, in which nothing is named that points to one person."""
+
+import secrets
+
+import polars as pl
+
+from graph.activities import ACTIVITIES
+from graph.backup import Backup
+from graph.records import HEAD
+from graph.schema import CONTACT, EDGES, EVENTS, LOCATION, NODES, USER, VISITED
+from graph.secret import Secret
+from graph.shapes import Edge, Shape
+from graph.whole import Tables
+from graph.writes.totals import packed, undated_rows
+
+SHARED_BY = 3  # people who must share a place or a piece of free text for it to be kept
+_OPAQUE = ("device", "recommendation")
+
+
+def pseudonymised(graph: Tables) -> Backup:
+    """The key behind the pseudonyms is thrown away, so two copies cannot be joined on them."""
+    secret = Secret(secrets.token_bytes(32))
+    undated = {a: undated_rows(a, graph[a.total]) for a in ACTIVITIES.values() if a.total}
+    personal = [graph[edge] for edge in EDGES if edge.source is USER] + list(undated.values())
+    visits = graph[VISITED].select("source", location="target")
+    shared = {
+        column: _shared(column, [*personal, visits])
+        for column in ("location", "context", "relationship")
+    }
+
+    def alias(values: pl.Series, kind: str) -> pl.Series:
+        names = values.drop_nulls().unique()
+        kept = set(shared["location"]) if kind == "location" else {""}
+        new = [n if n in kept else f"{kind}-{secret.digest('alias', kind + n)[:16]}" for n in names]
+        return values.replace_strict(names, pl.Series(new, dtype=pl.String), default=None)
+
+    def hidden(edge: Edge, rows: pl.DataFrame) -> pl.DataFrame:
+        ends = {"source": edge.source, "target": edge.target}
+        kinds = {end: n.name.lower() for end, n in ends.items() if n in (USER, CONTACT, LOCATION)}
+        kinds |= {name: name for name in (*_OPAQUE, "location")}
+        if edge in EVENTS:
+            kinds["id"] = "event"
+        changes: list[pl.Series | pl.Expr] = [
+            alias(rows[name], kind) for name, kind in kinds.items() if name in rows.columns
+        ]
+        if "context" in rows.columns:
+            common = pl.element().is_in(shared["context"].implode())
+            changes.append(pl.col("context").list.filter(common))
+        if "relationship" in rows.columns:
+            common = pl.col("relationship").is_in(shared["relationship"].implode())
+            changes.append(pl.when(common).then("relationship"))
+        return rows.with_columns(changes)
+
+    tables: Tables = {shape: rows.clear() for shape, rows in graph.items()}
+    tables |= {node: graph[node] for node in NODES}
+    tables[HEAD] = graph[HEAD].with_columns(
+        sealed=None, snapshot=None, position=0, erased_at=0, expired=None
+    )
+    tables[USER] = graph[USER].select(alias(graph[USER]["id"], "user"), "timezone")
+    tables[CONTACT] = alias(graph[CONTACT]["id"], "contact").to_frame()
+    public = pl.col("id").is_in(shared["location"].implode())
+    tables[LOCATION] = graph[LOCATION].select(
+        alias(graph[LOCATION]["id"], "location"),
+        "kind",
+        *(pl.when(public).then(name) for name in ("name", "lat", "lon")),
+    )
+    tables |= {edge: hidden(edge, graph[edge]) for edge in EDGES}
+    for activity, rows in undated.items():
+        assert activity.total
+        parts = packed(activity, hidden(activity.total, rows))
+        totals = tables[activity.total].drop("undated")
+        tables[activity.total] = totals.join(parts, on=activity.total.key, how="left")
+    return Backup(dict(map(_in_order, tables.items())), secrets.token_bytes(32), {})
+
+
+def _shared(column: str, frames: list[pl.DataFrame]) -> pl.Series:
+    values = pl.concat(
+        rows.explode(column, empty_as_null=False) if rows.schema[column] == pl.List else rows
+        for rows in (frame.select("source", column) for frame in frames if column in frame.columns)
+    )
+    people = values.drop_nulls().group_by(column).agg(pl.col("source").n_unique())
+    return people.filter(pl.col("source") >= SHARED_BY)[column]
+
+
+def _in_order(table: tuple[Shape, pl.DataFrame]) -> tuple[Shape, pl.DataFrame]:
+    """The order of the real ids would give them away."""
+    shape, rows = table
+    return shape, rows.cast(pl.Schema(shape.schema(rows.columns))).sort(shape.key)

@@ -1,0 +1,161 @@
+"""Pages of apps, for the API and the command line alike."""
+
+import base64
+import re
+import struct
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
+
+from graph.errors import InvalidInput, NotFound, Unavailable
+from recommender.context import clock_context
+from recommender.ranking.model import Model, Query, Ranked
+from recommender.ranking.selection import NOTHING
+from server.live.catalogue import Catalogue
+from server.live.follower import Follower
+from server.live.stage import Stage
+from workers.snapshots import Snapshot
+
+MAX_DEPTH = 1000  # how far pages go over HTTP
+SAFEST_AMONG = 30  # `safest` sorts each run of this many apps, most relevant first
+
+type Order = Literal["balanced", "safest"]
+type Page = dict[str, Any]
+
+
+@dataclass(slots=True)
+class Paging:
+    n: int = 10
+    offset: int = 0
+    cursor: str | None = None
+    order: Order = "balanced"
+
+    def depth(self, served: Sequence[int]) -> int:
+        """How much of the ranking to ask for: one more than is needed tells if more follow."""
+        depth = self.offset + len(served) + self.n + 1
+        return depth + -depth % SAFEST_AMONG if self.order == "safest" else depth
+
+
+@dataclass(slots=True)
+class Situation:
+    category: str | None = None
+    time: str | None = None
+    context: Mapping[str, str] = field(default_factory=dict)
+
+
+def recommend(live: Follower, user: str, paging: Paging, situation: Situation) -> Page:
+    stage = live.stage
+    snapshot, people = _trained(live, stage), stage.people
+    assert people
+    erased = stage.is_erased(user)
+    hidden, recent = (
+        (NOTHING.apps, ()) if erased else people.holdings(user, reachable=live.reachable)
+    )
+    context = situation.context
+    if situation.time:
+        named = None if erased else snapshot.timezones.get(user)
+        zone = ZoneInfo(named) if named else live.site.settings.timezone
+        context = clock_context(_local_time(situation.time, zone)) | dict(context)
+    served = _served(paging)
+    query = Query(
+        None if erased else user, paging.depth(served), hidden, recent, situation.category, context
+    )
+    ranked = snapshot.model.rank(query, stage.catalogue.shelf)
+    return _page(snapshot.model, stage.catalogue, ranked, paging, served)
+
+
+def similar(live: Follower, app: str, paging: Paging) -> Page:
+    stage = live.stage
+    model, shelf = _trained(live, stage).model, stage.catalogue.shelf
+    served = _served(paging)
+    if (at := model.app_index.get(app)) is not None:
+        ranked = model.similar(at, paging.depth(served), shelf)
+    elif record := stage.catalogue.find(app):  # newer than the model
+        query = Query(None, paging.depth(served), NOTHING.apps, category=record["category"])
+        ranked = model.rank(query, shelf)
+    else:
+        raise NotFound("There is no such app.")
+    return _page(model, stage.catalogue, ranked, paging, served)
+
+
+def _trained(live: Follower, stage: Stage) -> Snapshot:
+    if stage.snapshot is None:
+        raise Unavailable(
+            live.snapshot_fault or "Nothing has been learned yet. Import data, then `vouch train`."
+        )
+    return stage.snapshot
+
+
+def _page(
+    model: Model, catalogue: Catalogue, ranked: Ranked, paging: Paging, served: Sequence[int]
+) -> Page:
+    apps, scores, shelf = ranked.apps.tolist(), ranked.scores.tolist(), catalogue.shelf
+
+    def safety(at: int) -> tuple[float, float, int]:
+        return shelf.risk.item(apps[at]), -model.popularity.item(apps[at]), apps[at]
+
+    # The gate, last, whatever made the list.
+    order = shelf.allowed.take(ranked.apps).nonzero()[0].tolist()
+    if paging.order == "safest":
+        order.sort(key=lambda at: (at // SAFEST_AMONG, safety(at)))
+    if seen := set(served):
+        order = [at for at in order if _mark(model.apps[apps[at]]) not in seen]
+    end = paging.offset + paging.n
+    chosen = order[paging.offset : end]
+    if paging.order == "safest":
+        chosen.sort(key=safety)
+    items = [
+        {
+            **catalogue.card(apps[at]),
+            "score": scores[at],
+            "reasons": why.reasons,
+            "contributions": why.contributions,
+        }
+        for at, why in zip(chosen, model.explain(ranked, chosen, shelf), strict=True)
+    ]
+    cursor = None
+    if len(order) > end and len(served) + end < MAX_DEPTH:
+        cursor = _cursor([*served, *[_mark(model.apps[apps[at]]) for at in order[:end]]])
+    return {"items": items, "source": ranked.source, "next": cursor}
+
+
+def _mark(app: str) -> int:
+    return zlib.crc32(app.encode())
+
+
+def _cursor(marks: list[int]) -> str:
+    """It names the apps served so far, so no later change can make pages overlap."""
+    packed = struct.pack(f"<{len(marks)}I", *marks)
+    checked = packed + zlib.crc32(packed).to_bytes(4)
+    return base64.urlsafe_b64encode(checked).rstrip(b"=").decode()
+
+
+def _served(paging: Paging) -> Sequence[int]:
+    if not paging.cursor:
+        return ()
+    if paging.offset:
+        raise InvalidInput("cursor: give a cursor or an offset, not both.")
+    try:
+        data = base64.urlsafe_b64decode(paging.cursor + "==")
+        marks = list(struct.unpack(f"<{len(data) // 4 - 1}I", data[:-4]))
+    except ValueError, struct.error:
+        marks = []
+    if not 0 < len(marks) < MAX_DEPTH or _cursor(marks) != paging.cursor:
+        raise InvalidInput("cursor: pass the `next` of an earlier page, unchanged.")
+    return marks
+
+
+def _local_time(text: str, zone: ZoneInfo) -> datetime:
+    """By the time's own offset, else on this zone's clock. `Z` says nothing of the clock."""
+    try:
+        if re.fullmatch(r"[0-9]{9,13}(\.[0-9]+)?", text):
+            number = float(text)
+            return datetime.fromtimestamp(number / 1000 if number > 1e11 else number, zone)
+        # A query string turns an unescaped plus into a space.
+        time = datetime.fromisoformat(re.sub(r"(:[0-9.]+) ([0-9:]+)$", r"\1+\2", text.upper()))
+        return time.astimezone(zone) if time.tzinfo is UTC and text[-1] in "Zz" else time
+    except ValueError, OverflowError:
+        raise InvalidInput("time: give ISO 8601, or epoch seconds or milliseconds.") from None

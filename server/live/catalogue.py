@@ -1,0 +1,72 @@
+"""Every app's present standing, laid out along a model's apps."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from graph.safety import standings
+from graph.stores.base import Row, Store
+from recommender.ranking.model import Model, Shelf
+from recommender.risk.levels import MEDIUM_FROM
+
+# An app of unknown risk counts as riskier than any `low` one, and safer than any `medium` one.
+UNKNOWN_RISK = MEDIUM_FROM - 0.01
+
+
+def card(app: Row) -> dict[str, Any]:
+    """What every list shows of an app."""
+    return {
+        "app": app["id"],
+        "name": app["name"] or app["id"],
+        "category": app["category"],
+        "icon": app["icon"],
+        "url": app["url"],
+        "risk": {"level": app["level"], "score": app["score"], "reason": app["reason"]},
+    }
+
+
+class Catalogue:
+    def __init__(self, store: Store, model: Model | None) -> None:
+        self._store = store
+        self._model = model
+        self.position, self.apps = store.read(lambda tx: (tx.head()["position"], standings(tx)))
+        self._has_catalogue = self.apps["listed"].any()
+        self._cards: dict[int, dict[str, Any]] = {}
+        self._judged: dict[str, Row] = {}
+        size = len(model.apps) if model else 0
+        self.shelf = Shelf(np.zeros(size, np.bool_), np.zeros(size, np.float32))
+        if model:
+            order = pl.DataFrame({"id": model.apps}, {"id": pl.String}).with_row_index("at")
+            self._shelve(self.apps.join(order, on="id"))
+
+    def find(self, id: str) -> Row | None:
+        at = self.apps["id"].search_sorted(id)
+        if at == self.apps.height or self.apps["id"][at] != id:
+            return self._judged.get(id)
+        return self._judged.get(id) or self.apps.row(at, named=True)
+
+    def card(self, at: int) -> dict[str, Any]:
+        """For an app that the shelf allows."""
+        cards = self._cards
+        if at not in cards:
+            assert self._model
+            app = self.find(self._model.apps[at])
+            assert app
+            cards[at] = card(app)
+        return cards[at]
+
+    def refresh(self, ids: Sequence[str]) -> None:
+        """Read these apps again, after a verdict."""
+        apps = self._store.read(lambda tx: standings(tx, ids, has_catalogue=self._has_catalogue))
+        self._judged |= {app["id"]: app for app in apps.to_dicts()}
+        self._cards = {}
+        if self._model:
+            at = pl.Series("at", [self._model.app_index.get(id) for id in apps["id"]], pl.Int64)
+            self._shelve(apps.with_columns(at).drop_nulls("at"))
+
+    def _shelve(self, apps: pl.DataFrame) -> None:
+        at = apps["at"].to_numpy()
+        self.shelf.allowed[at] = apps["withheld"].is_null().to_numpy()
+        self.shelf.risk[at] = apps["score"].fill_null(UNKNOWN_RISK).to_numpy() / 100

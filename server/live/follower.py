@@ -1,0 +1,142 @@
+"""Following the log. Loading has a thread of its own, so that it never holds up a verdict."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from graph.errors import Unavailable, VouchError
+from graph.installation import Installation
+from server.live.stage import Stage
+from workers import snapshots
+from workers.snapshots import Damaged, Snapshot
+
+_POLL_SECONDS = 0.15
+_RETRY_SECONDS = 5
+_log = logging.getLogger("vouch.follower")
+
+
+class Follower:
+    def __init__(self, site: Installation) -> None:
+        self.site = site
+        self.fault: str | None = "The server is starting."  # why the log cannot be read
+        self.snapshot_fault: str | None = None
+        self._stage: Stage | None = None
+        self._wanted: str | None = None
+        self._heard = -float("inf")
+        self._retry_at = float("inf")
+        self._files: dict[str, tuple[int, int]] = {}
+        self._following = threading.Lock()
+        self._loading = threading.Lock()
+        self._stopped = threading.Event()
+
+    @property
+    def stage(self) -> Stage:
+        if self._stage is None:
+            raise Unavailable(self.fault)
+        return self._stage
+
+    @property
+    def silence(self) -> float:
+        """Seconds since the log was last read."""
+        return time.monotonic() - self._heard
+
+    @property
+    def reachable(self) -> bool:
+        """Requests do not wait on a store that is failing or frozen."""
+        return self.fault is None and self.silence < 10
+
+    def start(self) -> None:
+        self._try(self.load)
+        for step in (self.catch_up, self._load_if_due):
+            threading.Thread(target=self._repeat, args=(step,), daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def catch_up(self) -> None:
+        with self._following:
+            if self._stage:
+                self._stage.catch_up()
+                self._heard, self.fault = time.monotonic(), None
+
+    def after_write(self) -> None:
+        """A change applies at once on the process that took it."""
+        self._try(self.catch_up)
+
+    def load(self) -> None:
+        with self._loading:
+            self.site.check_secret()
+            stage = Stage(self.site, self._best_snapshot())
+            stage.catch_up()
+            with self._following:
+                stage.catch_up()
+                self._stage = stage
+                self._heard, self.fault = time.monotonic(), None
+            # One published while the last was loading has passed unnoticed.
+            stage.outdated |= self.site.store.head()["snapshot"] != self._wanted
+
+    def _best_snapshot(self) -> Snapshot | None:
+        held = self._stage.snapshot if self._stage and self._unchanged() else None
+        records = self.site.store.read(snapshots.fallbacks)
+        self._wanted = records[0]["id"] if records else None
+        self._retry_at, fault, best = float("inf"), None, None
+        for record in records:
+            try:
+                same = held and held.id == record["id"]
+                best = held if same else snapshots.load(self.site, record)
+                break
+            except (Damaged, Unavailable) as error:
+                fault = fault or str(error)
+                self._retry_at = time.monotonic() + _RETRY_SECONDS
+                if isinstance(error, Damaged) and not record["damaged"]:
+                    with suppress(Unavailable):
+                        snapshots.mark_damaged(self.site, record["id"])
+        if fault and fault != self.snapshot_fault:
+            _log.error(fault)
+        self.snapshot_fault = fault
+        best = best or (held if records else None)
+        if best and best is not held:
+            self._files = _file_states(best)
+            _log.info("snapshot loaded", extra={"snapshot": best.id})
+        snapshots.clear_cache(self.site, [record["id"] for record in records])
+        return best
+
+    def _unchanged(self) -> bool:
+        """A mapped file that is overwritten changes the model. One that is deleted does not."""
+        snapshot = self._stage.snapshot if self._stage else None
+        return not snapshot or _file_states(snapshot).items() <= self._files.items()
+
+    def _load_if_due(self) -> None:
+        stage = self._stage
+        if (
+            not stage
+            or stage.outdated
+            or time.monotonic() > self._retry_at
+            or not self._unchanged()
+        ):
+            self.load()
+
+    def _repeat(self, step: Callable[[], None]) -> None:
+        while not self._stopped.wait(_POLL_SECONDS):
+            self._try(step)
+
+    def _try(self, step: Callable[[], None]) -> None:
+        try:
+            step()
+        except Exception as error:
+            known = isinstance(error, VouchError)
+            fault = str(error) if known else "The server cannot follow the log."
+            if fault != self.fault:
+                _log.error(fault, exc_info=not known)
+            self.fault = fault
+
+
+def _file_states(snapshot: Snapshot) -> dict[str, tuple[int, int]]:
+    states = {}
+    for path in snapshot.folder.glob("*.npy"):
+        with suppress(FileNotFoundError):
+            status = path.stat()
+            states[path.name] = status.st_size, status.st_mtime_ns
+    return states

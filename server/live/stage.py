@@ -1,0 +1,90 @@
+"""A snapshot, with everything that the log has said since laid over it."""
+
+from graph.installation import Installation
+from graph.keys import Key, list_keys
+from graph.records import TOMBSTONE
+from graph.schema import USER
+from graph.stores.base import Entry, refuse_during_restore
+from graph.writes.people import tombstone
+from server.live.catalogue import Catalogue
+from server.live.people import People
+from workers.snapshots import Snapshot
+
+MAX_REPLAY = 50_000  # entries; further behind than this, it is quicker to ask the graph
+_HOLDINGS = {"installs", "usage", "feedback"}
+
+
+class Stage:
+    """`catch_up` applies the changes that are quick. The others leave it `outdated`."""
+
+    def __init__(self, site: Installation, snapshot: Snapshot | None) -> None:
+        self._site = site
+        self.snapshot = snapshot
+        self.catalogue = Catalogue(site.store, snapshot.model if snapshot else None)
+        self.position: int = snapshot.position if snapshot else self.catalogue.position
+        self.people = People(site.store, snapshot.model) if snapshot else None
+        self.outdated = False
+        self._erased: frozenset[str] = frozenset()
+        self._erased_at = self.position
+        self._sealed = site.store.head()["sealed"]
+        self._read_keys()
+
+    def is_erased(self, user: str) -> bool:
+        """Whether the snapshot's knowledge of this person may not be used."""
+        return bool(self._erased) and tombstone(self._site, USER, user) in self._erased
+
+    def catch_up(self) -> None:
+        while True:
+            head, entries = self._site.store.read(lambda tx: (tx.head(), tx.log(self.position)))
+            refuse_during_restore(head)
+            if head["sealed"] != self._sealed or head["position"] < self.position:
+                self.outdated = True  # a restore has replaced the store's content
+                return
+            if head["erased_at"] > self._erased_at:
+                self._read_tombstones(head["erased_at"])
+            behind = head["position"] - self.position
+            if behind <= 0:
+                return
+            if behind > MAX_REPLAY or not entries or entries[0].position > self.position + 1:
+                self._skip_to(head["position"])
+                return
+            self._apply(entries)
+            if self.position >= head["position"]:
+                return
+
+    def _apply(self, entries: list[Entry]) -> None:
+        unseen = [entry for entry in entries if entry.position > self.catalogue.position]
+        kinds = {entry.kind for entry in unseen}
+        if "verdict" in kinds:
+            self.catalogue.refresh([entry.data for entry in unseen if entry.kind == "verdict"])
+        if "keys" in kinds:
+            self._read_keys()
+        for entry in entries:
+            if entry.kind == "events" and self.people:
+                for user, states in entry.data.items():
+                    self.people.note(user, states)
+            elif entry.kind == "import" and _HOLDINGS.intersection(entry.data):
+                self._distrust_holdings()
+        self.outdated |= bool(kinds & {"import", "apps", "snapshot"})
+        self.position = entries[-1].position
+
+    def _skip_to(self, position: int) -> None:
+        self._read_keys()
+        self._distrust_holdings()
+        self.outdated |= position > self.catalogue.position
+        self.position = position
+
+    def _distrust_holdings(self) -> None:
+        if self.snapshot:
+            self.people = People(self._site.store, self.snapshot.model, stale=True)
+
+    def _read_keys(self) -> None:
+        keys = list_keys(self._site)
+        self.keys: dict[str, Key] = {key.digest: key for key in keys}
+        self.key_ids = {key.id for key in keys}
+
+    def _read_tombstones(self, erased_at: int) -> None:
+        self._erased = frozenset(self._site.store.scan(TOMBSTONE)["id"])
+        self._erased_at = erased_at
+        if self.people:
+            self.people.forget(self.is_erased)

@@ -1,0 +1,5 @@
+"""The API: a blueprint for each resource."""
+
+from server.routes import apps, cypher, data, events, health, jobs, keys, users
+
+BLUEPRINTS = [each.blueprint for each in (users, apps, events, cypher, jobs, keys, data, health)]

@@ -1,0 +1,24 @@
+from apiflask import APIBlueprint
+
+from graph.events import store_events
+from server import metrics, schemas
+from server.access import CALLER, allow, reachable
+
+blueprint = APIBlueprint("events", __name__, url_prefix="/v1/events")
+
+
+@blueprint.post("")
+@allow("admin", "service", "token")
+@blueprint.input(schemas.Events, arg_name="body")
+@blueprint.output(schemas.Stored)
+def post(body: schemas.Events) -> dict[str, int]:
+    """Store events durably, all or none
+
+    A repeated `id` counts once, so give each event one and retry freely.
+    """
+    live = reachable()
+    events = [{**(event.model_extra or {}), **event.__dict__} for event in body.events]
+    stored = store_events(live.site, events, only_for=CALLER.get().user)
+    metrics.EVENTS.inc(stored)
+    live.after_write()
+    return {"stored": stored, "ignored": len(events) - stored}

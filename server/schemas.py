@@ -1,0 +1,237 @@
+"""The shapes of requests and answers."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr
+
+from server.lists import MAX_DEPTH
+
+MAX_EVENTS = 10_000
+
+Level = Literal["low", "medium", "high", "unknown", "malicious"]
+Verdict = Literal["malicious", "benign"]
+Role = Literal["admin", "service", "researcher"]
+Text = Annotated[str, Field(max_length=256)]
+
+
+class Problem(BaseModel):
+    type: str
+    title: str
+    status: int
+    detail: str
+
+
+class Window(BaseModel):
+    n: int = Field(100, ge=1, le=1000)
+    offset: int = Field(0, ge=0, le=10**9)
+
+
+class PageQuery(BaseModel):
+    n: int = Field(10, ge=1, le=MAX_DEPTH)
+    offset: int = Field(0, ge=0, le=MAX_DEPTH)
+    cursor: str = Field("", max_length=6 * MAX_DEPTH, description="The last page's `next`")
+    order: Literal["balanced", "safest"] = "balanced"
+
+
+class ListQuery(PageQuery):
+    category: Text = ""
+    location: Text = Field("", description="A location's id")
+    time: Text = Field("", description="ISO 8601, or epoch seconds or milliseconds")
+
+
+class Risk(BaseModel):
+    level: Level
+    score: float | None
+    reason: str
+
+
+class Card(BaseModel):
+    app: str
+    name: str
+    category: str | None
+    icon: str | None
+    url: str | None
+    risk: Risk
+
+
+class Item(Card):
+    score: float
+    reasons: list[str]
+    contributions: dict[str, float] = Field(description="They add up to the score")
+
+
+class Page(BaseModel):
+    id: str = Field(description="Send it back as an event's `recommendation`")
+    items: list[Item]
+    source: str
+    next: str | None
+
+
+class AppSummary(Card):
+    id: str
+    category_source: Literal["given", "predicted", "none"]
+    category_confidence: float | None
+    version: str | None
+    popularity: float | None
+    verdict: Verdict | None
+    withheld: Literal["malicious", "unscored", "high_risk", "not_offered"] | None
+
+
+class App(AppSummary):
+    """The last four fields are null while the graph cannot be reached."""
+
+    description: str | None = None
+    categories: list[str] | None = None
+    permissions: list[str] | None = None
+    attributes: dict[str, str] | None = None
+
+
+class Apps(BaseModel):
+    items: list[AppSummary]
+    total: int
+
+
+class Judgement(BaseModel):
+    verdict: Verdict | None = Field(description="null withdraws a verdict")
+
+
+class Event(BaseModel):
+    """It takes the columns of its table: `app`, `contact`, `location`, `time` and so on."""
+
+    model_config = ConfigDict(extra="allow")
+
+    type: Literal[
+        "usage", "install", "uninstall", "dismiss", "impression", "click", "call", "visit"
+    ]
+    user: StrictStr | StrictInt
+
+
+class Events(BaseModel):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"events": [{"type": "install", "user": "alice", "app": "org.example"}]}]
+        }
+    )
+
+    events: list[Event] = Field(max_length=MAX_EVENTS)
+
+
+class Stored(BaseModel):
+    stored: int
+    ignored: int = Field(description="Repeats, and events about erased people")
+
+
+class Lifetime(BaseModel):
+    seconds: int = Field(900, ge=1, le=86_400)
+
+
+class Token(BaseModel):
+    token: str
+    expires: datetime
+
+
+class Job(BaseModel):
+    id: str
+    run: str
+    name: str
+    state: Literal["queued", "running", "succeeded", "failed"]
+    attempts: int
+    worker: str | None
+    queued: datetime
+    started: datetime | None
+    finished: datetime | None
+    detail: str | None
+
+
+class Jobs(BaseModel):
+    items: list[Job]
+
+
+class Snapshot(BaseModel):
+    id: str
+    position: int
+    published: datetime
+    current: bool
+    damaged: bool
+
+
+class Snapshots(BaseModel):
+    items: list[Snapshot]
+
+
+class KeyRequest(BaseModel):
+    role: Role
+    name: Text = ""
+
+
+class Key(KeyRequest):
+    id: str
+    created: datetime
+
+
+class NewKey(Key):
+    key: str = Field(description="Shown only this once")
+
+
+class Keys(BaseModel):
+    items: list[Key]
+
+
+class AuditEntry(BaseModel):
+    id: int
+    time: datetime
+    actor: str
+    action: str
+    subject: str
+    detail: str | None
+
+
+class Audit(BaseModel):
+    items: list[AuditEntry]
+
+
+class Cypher(BaseModel):
+    query: str
+    parameters: dict[str, Any] | None = None
+
+
+class Answer(BaseModel):
+    columns: list[str]
+    rows: list[list[Any]]
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+    snapshot: str | None = None
+
+
+class Finding(BaseModel):
+    check: str
+    status: Literal["ok", "warning", "error"]
+    detail: str
+    remedy: str
+
+
+class Findings(BaseModel):
+    items: list[Finding]
+
+
+class ImportQuery(BaseModel):
+    name: str = Field(
+        pattern=r"^[A-Za-z0-9][A-Za-z0-9 ._()-]{0,99}$",
+        description="The file's name, which tells its table and format",
+        examples=["usage.csv"],
+    )
+    table: Text | None = None
+    map: Text | None = Field(None, description="FILE_COLUMN=TABLE_COLUMN; may be repeated")
+    replace: bool = False
+    skip_bad_rows: bool = False
+    date_order: Literal["day-first", "month-first"] | None = None
+    decimal: Literal["point", "comma"] | None = None
+    encoding: str = Field("utf-8", pattern=r"^[A-Za-z0-9_-]{1,40}$")
+
+
+class Imported(BaseModel):
+    rows: int
+    skipped: list[str]

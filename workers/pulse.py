@@ -1,0 +1,26 @@
+"""A file that a worker or beat touches while it is in contact with Redis, for health checks."""
+
+import socket
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from graph.errors import Unavailable
+from graph.settings import Settings
+
+_SILENT_SECONDS = 30
+
+
+def pulse(settings: Settings, service: str) -> None:
+    with suppress(OSError):  # a full disk must not stop the service
+        _file(settings, service).touch()
+
+
+def require_pulse(settings: Settings, service: str) -> None:
+    path = _file(settings, service)
+    if not path.exists() or time.time() - path.stat().st_mtime > _SILENT_SECONDS:
+        raise Unavailable(f"No {service} here has reached Redis in {_SILENT_SECONDS} seconds.")
+
+
+def _file(settings: Settings, service: str) -> Path:
+    return settings.folder("pulse") / f"{service}-{socket.gethostname()}"

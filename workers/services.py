@@ -1,0 +1,64 @@
+"""Celery's worker and beat, as `vouch worker` and `vouch beat` run them."""
+
+import logging
+import os
+import signal
+from contextlib import suppress
+
+from celery import Celery, signals
+
+from graph.errors import InvalidInput, VouchError
+from graph.installation import Installation
+from graph.settings import Settings
+from workers import logs
+from workers.pulse import pulse
+from workers.queue import reclaim
+from workers.runner import worker_name
+from workers.tasks import celery_app
+
+_log = logging.getLogger("vouch.services")
+
+
+def run_worker(settings: Settings) -> None:
+    """On SIGTERM it hands its job back at once, since a job may outlast any grace period."""
+    app = _app(settings)
+    signals.heartbeat_sent.connect(lambda **_: pulse(settings, "worker"), weak=False)
+    signals.worker_ready.connect(lambda **_: _log.info("worker ready"), weak=False)
+
+    def hand_back(sender: str, **_: object) -> None:
+        for pid in worker.pool.info["processes"]:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+            with suppress(VouchError), Installation(settings) as site:
+                reclaim(site, worker_name(pid), "Its worker was stopped")
+
+    signals.worker_shutting_down.connect(hand_back, weak=False)
+    worker = app.Worker(
+        hostname=f"vouch-{os.getpid()}@%h",
+        concurrency=1,
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        redirect_stdouts=False,
+        # What a large job took goes back to the system. In kilobytes.
+        max_memory_per_child=400_000,
+    )
+    worker.start()
+
+
+def run_beat(settings: Settings) -> None:
+    app = _app(settings)
+    signals.after_task_publish.connect(lambda **_: pulse(settings, "beat"), weak=False)
+    _log.info("beat started")
+    # The schedule's state is in the graph, so beat needs no file of its own.
+    app.Beat(scheduler="celery.beat:Scheduler", quiet=True, redirect_stdouts=False).run()
+
+
+def _app(settings: Settings) -> Celery:
+    if not settings.redis_url:
+        raise InvalidInput(
+            "Set VOUCH_REDIS_URL. Without Redis, `vouch train` and `vouch serve` run the jobs."
+        )
+    logs.configure(settings.log_level)
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # Celery leaves logging alone
+    return celery_app(settings)

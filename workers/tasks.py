@@ -1,0 +1,85 @@
+"""The Celery app. Its two tasks take no arguments: what there is to do is in the graph."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from celery import Celery
+from kombu import Connection
+from kombu.exceptions import OperationalError
+from redis import RedisError
+
+from graph.errors import Unavailable, VouchError
+from graph.installation import Installation
+from graph.settings import Settings
+from workers import runner, schedule
+from workers.queue import read_jobs, runnable
+
+TICK_SECONDS = 2
+_log = logging.getLogger("vouch.tasks")
+
+
+def celery_app(settings: Settings) -> Celery:
+    app = Celery("vouch", broker=settings.redis_url, set_as_current=False)
+    app.conf.update(
+        task_default_queue="vouch",
+        task_ignore_result=True,
+        task_publish_retry=False,
+        accept_content=["json"],
+        broker_connection_max_retries=None,
+        broker_transport_options={"socket_connect_timeout": 2, "global_keyprefix": "vouch:"},
+        worker_prefetch_multiplier=1,
+        beat_schedule={
+            "tick": {"task": "tick", "schedule": TICK_SECONDS, "options": {"expires": TICK_SECONDS}}
+        },
+    )
+
+    @contextmanager
+    def installation() -> Iterator[Installation]:
+        try:
+            with Installation(settings) as site:
+                yield site
+        except VouchError as error:  # the next tick tries again
+            _log.warning(str(error))
+
+    def work_through(site: Installation) -> None:
+        def wake_others() -> None:
+            if runnable(site.store.read(read_jobs)):
+                with suppress(Unavailable):
+                    wake(app)
+
+        if runnable(site.store.read(read_jobs)):
+            runner.work(site, wake_others)
+
+    def work() -> None:
+        with installation() as site:
+            work_through(site)
+
+    def tick() -> None:
+        with installation() as site:
+            schedule.tick(site)
+            work_through(site)
+
+    for task in (work, tick):
+        app.task(task, name=task.__name__, shared=False)
+    return app
+
+
+def wake(app: Celery) -> None:
+    with _connected(app) as connection:
+        app.send_task("work", connection=connection, expires=60)
+
+
+def ping(app: Celery) -> list[str]:
+    """The workers that answer."""
+    with _connected(app) as connection:
+        return [name for reply in app.control.ping(connection=connection) for name in reply]
+
+
+@contextmanager
+def _connected(app: Celery) -> Iterator[Connection]:
+    try:
+        with app.connection_for_write() as connection:
+            yield connection.ensure_connection(max_retries=0)
+    except (OperationalError, RedisError) as error:
+        raise Unavailable(f"Redis cannot be reached: {error}") from error
