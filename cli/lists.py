@@ -13,16 +13,16 @@ from server.live.follower import Follower
 
 _COLUMNS = pl.Schema(
     {
-        "user": pl.String,
-        "app": pl.String,
-        "name": pl.String,
-        "category": pl.String,
-        "score": pl.Float64,
-        "risk": pl.String,
-        "risk_score": pl.Float64,
-        "reason": pl.String,
+        "user": pl.String(),
+        "app": pl.String(),
+        "name": pl.String(),
+        "category": pl.String(),
+        "score": pl.Float64(),
+        "risk": pl.String(),
+        "risk_score": pl.Float64(),
+        "reason": pl.String(),
         "reasons": pl.List(pl.String),
-        "source": pl.String,
+        "source": pl.String(),
     }
 )
 

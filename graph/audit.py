@@ -15,7 +15,11 @@ def record(tx: Transaction, actor: str, action: str, subject: str, detail: str =
 def record_all(tx: Transaction, actor: str, action: str, rows: pl.DataFrame) -> None:
     if rows.height:
         numbers = pl.int_range(pl.len()) + tx.count(AUDIT) + 1
-        stamp = {"time": datetime.now(UTC), "actor": pl.lit(actor), "action": pl.lit(action)}
+        stamp = {
+            "time": pl.lit(datetime.now(UTC)),
+            "actor": pl.lit(actor),
+            "action": pl.lit(action),
+        }
         tx.upsert(AUDIT, rows.with_columns(id=numbers, **stamp))
 
 

@@ -21,13 +21,13 @@ from graph.errors import InvalidInput
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="VOUCH_", env_ignore_empty=True, frozen=True)
 
-    home: Path = Field(Path("~/.vouch"), validate_default=True)
-    neo4j_uri: str | None = Field(None, pattern=r"^(bolt|neo4j)(\+s|\+ssc)?://")
+    home: Path = Field(default=Path("~/.vouch"), validate_default=True)
+    neo4j_uri: str | None = Field(default=None, pattern=r"^(bolt|neo4j)(\+s|\+ssc)?://")
     neo4j_user: str = "neo4j"
     neo4j_password: SecretStr | None = None
-    redis_url: str | None = Field(None, pattern=r"^rediss?://", repr=False)
+    redis_url: str | None = Field(default=None, pattern=r"^rediss?://", repr=False)
     snapshots: str | None = None
-    secret: SecretStr | None = Field(None, min_length=24)
+    secret: SecretStr | None = Field(default=None, min_length=24)
 
     timezone: ZoneInfo = ZoneInfo("UTC")
     phone_region: str | None = None

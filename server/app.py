@@ -50,7 +50,7 @@ def create_app(live: Follower) -> APIFlask:
         title="Vouch",
         version=version("vouch-recommender"),
         docs_path=None,
-        static_folder=None,
+        static_folder=None,  # type: ignore[arg-type]
     )
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.json = _Json(app)

@@ -3,11 +3,13 @@
 import logging
 from collections.abc import Iterator, Mapping
 from http import HTTPStatus
+from json import JSONDecodeError
 from typing import Any
 
 import orjson
 from apiflask import APIFlask, HTTPError
 from flask import Response, request
+from werkzeug.datastructures import Headers
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from graph.errors import Forbidden, InvalidInput, NotFound, Unavailable
@@ -16,7 +18,9 @@ MEDIA_TYPE = "application/problem+json"
 _log = logging.getLogger("vouch.http")
 
 
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+def problem(
+    status: int, detail: str, headers: Mapping[str, str] | Headers | None = None
+) -> Response:
     body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
     text = detail.encode(errors="replace").decode()
     return Response(orjson.dumps(body | {"detail": text}), status, headers, MEDIA_TYPE)
@@ -45,7 +49,7 @@ def _disk_fault(error: OSError) -> Response:
 def _refused(error: HTTPError) -> Response:
     faults = [fault for fields in dict(error.detail or {}).values() for fault in _faults(fields)]
     detail = " ".join(faults[:10]) or str(error.message)
-    return problem(error.status_code, detail, dict(error.headers))
+    return problem(error.status_code, detail, Headers(error.headers))
 
 
 def _faults(fields: Mapping[str, Any]) -> Iterator[str]:
@@ -58,8 +62,10 @@ def _malformed(error: HTTPException) -> Response:
     detail = str(error.description)
     if isinstance(error, RequestEntityTooLarge):
         detail = f"The body is past the limit of {request.max_content_length:,} bytes."
-    elif error.code == 400 and isinstance(error.__cause__, orjson.JSONDecodeError):
-        detail = f"The body is not JSON: {error.__cause__}."
+    elif isinstance(cause := getattr(error.__cause__, "__context__", None), JSONDecodeError):
+        detail = f"The body is not JSON: {cause}."
+    elif error.code == 404:
+        detail = "There is no such route. /docs lists them."
     return problem(error.code or 500, detail, headers)
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from granian import Granian
 from granian.constants import Interfaces
+from granian.log import LogLevels
 
 from graph.errors import InvalidInput, Unavailable
 from graph.installation import Installation
@@ -33,7 +34,7 @@ def check_port(host: str, port: int) -> None:
         family = socket.getaddrinfo(host, port)[0][0]
         socket.create_server((host, port), family=family).close()
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
         raise InvalidInput(f"Cannot listen on {host}:{port}: {cause}.") from None
 
 
@@ -43,7 +44,7 @@ def serve(site: Installation, host: str, port: int, workers: int) -> None:
     with suppress(Unavailable):  # a store that is away may come back, but a wrong secret will not
         site.check_secret()
     configuration = logs.configuration(site.settings.log_level)
-    configuration["loggers"] |= {name: {"level": "WARNING"} for name in ("_granian", "granian")}
+    configuration["loggers"] |= {"_granian": {}, "granian.access": {}}
     server = Granian(
         f"{__name__}:application",
         address=str(socket.getaddrinfo(host, port)[0][4][0]),
@@ -56,6 +57,8 @@ def serve(site: Installation, host: str, port: int, workers: int) -> None:
         respawn_failed_workers=True,
         respawn_interval=0.5,
         workers_kill_timeout=_GRACE_SECONDS,
+        websockets=False,
+        log_level=LogLevels.warning,
         log_dictconfig=configuration,
     )
     stop = threading.Event()

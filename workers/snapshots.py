@@ -93,7 +93,7 @@ def fetch(site: Installation, record: Row) -> Path:
     expected = orjson.loads(record["checksums"])
     folder = Path(root, record["id"])
     if not files.local_file:
-        folder = site.settings.folder("cache") / record["id"]
+        folder = site.settings.folder("cache") / folder.name
         if _checksums(folder) == expected:
             return folder
         shutil.rmtree(folder, ignore_errors=True)

@@ -106,8 +106,8 @@ def refuse_during_restore(head: Row) -> None:
 
 
 def keys_of(shape: Shape, column: str, values: Ids) -> pl.DataFrame:
-    values = values if isinstance(values, pl.Series) else list(values)
-    series = pl.Series(column, values, shape.columns[column].value)
+    listed = values if isinstance(values, pl.Series) else list(values)
+    series = pl.Series(column, listed, shape.columns[column].value)
     return series.drop_nulls().unique(maintain_order=True).to_frame()
 
 

@@ -36,7 +36,7 @@ class Neo4jStore(Store):
         try:
             self.driver = neo4j.GraphDatabase.driver(
                 uri,
-                auth=password and (settings.neo4j_user, password.get_secret_value()),
+                auth=(settings.neo4j_user, password.get_secret_value()) if password else None,
                 connection_timeout=3,
                 connection_acquisition_timeout=5,
                 max_transaction_retry_time=0.5,

@@ -20,7 +20,7 @@ from server.access import allow, reachable
 from workers.backups import back_up, bring_back
 
 blueprint = APIBlueprint("data", __name__, url_prefix="/v1")
-_FILE = {"type": "string", "format": "binary"}
+_FILE: dict[str, Any] = {"type": "string", "format": "binary"}
 _UPLOAD = {"required": True, "content": {"application/octet-stream": {"schema": _FILE}}}
 
 

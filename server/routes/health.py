@@ -11,6 +11,7 @@ from server.access import ANYONE, KEYS, allow, follower
 from workers.doctor import examine
 
 blueprint = APIBlueprint("health", __name__)
+_TEXT: dict[str, Any] = {"type": "string"}
 
 
 @blueprint.get("/healthz")
@@ -38,7 +39,7 @@ def ready() -> dict[str, Any]:
 
 @blueprint.get("/metrics")
 @allow(*KEYS)
-@blueprint.output({"type": "string"}, content_type="text/plain")
+@blueprint.output(_TEXT, content_type="text/plain")
 def prometheus() -> Response:
     """Prometheus metrics"""
     return Response(metrics.exposition(follower()), content_type=CONTENT_TYPE_LATEST)
