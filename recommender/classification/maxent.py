@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from scipy.special import softmax
 
+from recommender.classification.calibration import Calibration
 from recommender.classification.features import BATCH, Vocabulary
-from recommender.classification.softmax import Calibration, Floats, calibrate, fit_weights
+from recommender.classification.softmax import Floats, fit_weights
 from recommender.classification.tokens import with_usage_tokens
 
 _RESULT = pl.Schema({"app": pl.String, "category": pl.String, "confidence": pl.Float64})
@@ -28,16 +28,14 @@ class _Model:
     categories: pl.Series
     vocabulary: Vocabulary
     weights: Floats
-    log_prior: Floats
+    calibration: Calibration
     # The chance that an app belongs to any of the categories seen, by Laplace's rule of succession.
     coverage: float
 
     def predict(self, apps: pl.DataFrame) -> pl.DataFrame:
-        evidence = self.vocabulary.vectors(apps) @ self.weights
-        chances = softmax(self.log_prior + evidence.astype(np.float64), axis=1)
-        best = self.categories.gather(chances.argmax(axis=1))
-        confidence = pl.Series(self.coverage * chances.max(axis=1)).round(4)
-        return pl.DataFrame([apps["id"], best, confidence], _RESULT)
+        best, chance = self.calibration.decide(self.vocabulary.vectors(apps) @ self.weights)
+        confidence = pl.Series(self.coverage * chance).round(4)
+        return pl.DataFrame([apps["id"], self.categories.gather(best), confidence], _RESULT)
 
 
 @dataclass(frozen=True)
@@ -84,14 +82,14 @@ def _train(apps: pl.DataFrame) -> _Model:
         emphasis = np.where(is_usage, weight, 1).astype(np.float32)
         folds = _folds(_emphasise(vectors, emphasis), labels, log_prior, labelled.height)
         trials.append((_validate(folds, log_prior), emphasis))
-    scales, emphasis = min(trials, key=lambda trial: trial[0].loss)
-    # One fit to all the examples would have larger weights than those that the scales suit.
+    calibration, emphasis = min(trials, key=lambda trial: trial[0].loss)
+    # One fit to all the examples would have larger weights than those that were calibrated.
     weights = np.zeros((len(emphasis), len(categories)), np.float32)
     for fold in _folds(_emphasise(vectors, emphasis), labels, log_prior, labelled.height):
         weights += fold.weights
-    weights *= scales.evidence / _FOLDS * emphasis[:, None]
+    weights *= emphasis[:, None] / _FOLDS
     coverage = (float(largest["count"].sum()) + 1) / (float(sizes["count"].sum()) + 2)
-    return _Model(categories, vocabulary, weights, scales.prior * log_prior, coverage)
+    return _Model(categories, vocabulary, weights, calibration, coverage)
 
 
 def _sample(apps: pl.DataFrame) -> pl.DataFrame:
@@ -125,4 +123,4 @@ def _validate(folds: Iterator[_Fold], log_prior: Floats) -> Calibration:
         labels += fold.labels.tolist()
         if len(labels) >= _ENOUGH_HELD_OUT:
             break
-    return calibrate(np.concatenate(evidence), np.array(labels), log_prior)
+    return Calibration.fit(np.concatenate(evidence), np.array(labels), log_prior)

@@ -3,19 +3,15 @@
 scikit-learn's L-BFGS keeps some twenty copies of them: gigabytes, for n-grams by categories.
 """
 
-from dataclasses import dataclass
-
 import numba
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 from scipy.sparse import csr_array
-from scipy.special import log_softmax
 
 type Floats = NDArray[np.float32]
 
 _EPOCHS = 5
-_STEP = 0.8
+_STEP = 1.1
 _MARGIN = 1.0
 
 
@@ -64,26 +60,3 @@ def _descend(
             row, value = weights[columns[entry]], values[entry] * steps[turn]
             for category in range(categories):
                 row[category] -= value * gradient[category]
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """P(category | x) = softmax(prior · log prior + evidence · x·W), and its held-out loss."""
-
-    prior: float
-    evidence: float
-    loss: float
-
-
-def calibrate(evidence: Floats, labels: NDArray[np.intp], log_prior: Floats) -> Calibration:
-    """The two scales that best fit held-out labels."""
-
-    def loss(log_scales: NDArray[np.float64]) -> float:
-        of_prior, of_evidence = np.exp(log_scales)
-        log_p = log_softmax(of_prior * log_prior + of_evidence * evidence, axis=1)
-        # The penalty keeps a handful of lucky or unlucky labels from pushing a scale to an extreme.
-        return float(log_scales @ log_scales - log_p[np.arange(len(labels)), labels].sum())
-
-    best = minimize(loss, np.zeros(2), method="L-BFGS-B", bounds=[(-5, 1.5)] * 2, tol=1e-5)
-    of_prior, of_evidence = np.exp(best.x).tolist()
-    return Calibration(of_prior, of_evidence, best.fun)
