@@ -133,11 +133,11 @@ def _measure(whole: Sample, people: Array, scores: Array) -> dict[str, float]:
 def _fit(whole: Sample, chosen: Array, prior: Array) -> Array:
     """The weights for the chosen candidates. A signal that none of them has keeps its prior."""
     found = np.unique(whole.rows[chosen & whole.hits])
-    if len(found) < MIN_USERS:
-        return prior
     at = np.isin(whole.rows, found)
     values, weights = whole.values[:, at], prior.copy()
     present = values.any(axis=1)
+    if len(found) < MIN_USERS or not present.any():
+        return prior
     weights[present] = _maximise(
         whole.rows[at], values[present], whole.hits[at], prior[present], FLOOR * PRIOR[present]
     )
