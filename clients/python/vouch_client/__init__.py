@@ -1,0 +1,24 @@
+"""A typed client of Vouch's HTTP API, with safe retries."""
+
+from vouch_client.client import Client, Filters
+from vouch_client.errors import JobFailed, Problem, Unreachable, VouchError
+from vouch_client.events import Event
+from vouch_client.results import Answer, App, Item, Job, Page, Risk, Stored, Token
+
+__all__ = [
+    "Answer",
+    "App",
+    "Client",
+    "Event",
+    "Filters",
+    "Item",
+    "Job",
+    "JobFailed",
+    "Page",
+    "Problem",
+    "Risk",
+    "Stored",
+    "Token",
+    "Unreachable",
+    "VouchError",
+]

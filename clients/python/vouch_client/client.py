@@ -1,0 +1,152 @@
+"""Vouch's routes, as methods."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from typing import Any, Literal, Self, TypedDict, Unpack
+
+from vouch_client.connection import Connection
+from vouch_client.errors import JobFailed
+from vouch_client.events import Event, iso_time, records
+from vouch_client.ids import segment
+from vouch_client.results import Answer, App, Job, Jobs, Page, Stored, Token, parse
+
+type Order = Literal["balanced", "safest"]
+
+_CYPHER_SECONDS = 60  # a query may wait 30 seconds for its turn, and then run for 30
+_POLL_SECONDS = 0.5
+
+
+class Filters(TypedDict, total=False):
+    n: int
+    order: Order
+    category: str | None
+    location: str | None
+    time: datetime | None
+    context: Mapping[str, str] | None
+
+
+class Client:
+    """Threads may share one. `key` is an API key, or a user's token.
+
+    `timeout` limits each silence of the server, and `max_wait` the sum of one call's pauses
+    between attempts. Both are in seconds.
+    """
+
+    def __init__(
+        self, url: str, key: str, *, timeout: float = 10, retries: int = 4, max_wait: float = 60
+    ) -> None:
+        self._connection = Connection(url, key, timeout, retries, max_wait)
+
+    def __repr__(self) -> str:
+        return f"Client({self._connection.url!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def recommendations(
+        self, user: str, *, offset: int = 0, cursor: str | None = None, **filters: Unpack[Filters]
+    ) -> Page:
+        """Apps for a person, best first. An unknown user gets the popular ones."""
+        path = f"/v1/users/{segment(user)}/recommendations"
+        return parse(Page, self._get(path, _query(filters) | {"offset": offset, "cursor": cursor}))
+
+    def pages(self, user: str, **filters: Unpack[Filters]) -> Iterator[Page]:
+        """Each page of recommendations, fetched when it is wanted. No app is on two of them."""
+        page = self.recommendations(user, **filters)
+        yield page
+        while page.next:
+            page = self.recommendations(user, cursor=page.next, **filters)
+            yield page
+
+    def app(self, app: str) -> App:
+        return parse(App, self._get(f"/v1/apps/{segment(app)}"))
+
+    def similar(
+        self,
+        app: str,
+        *,
+        n: int = 10,
+        order: Order = "balanced",
+        offset: int = 0,
+        cursor: str | None = None,
+    ) -> Page:
+        query = {"n": n, "order": order, "offset": offset, "cursor": cursor}
+        return parse(Page, self._get(f"/v1/apps/{segment(app)}/similar", query))
+
+    def set_verdict(self, app: str, verdict: Literal["malicious", "benign"] | None) -> App:
+        """Block an app, or clear a high-risk one, at once. `None` withdraws a verdict."""
+        path, body = f"/v1/apps/{segment(app)}/verdict", {"verdict": verdict}
+        return parse(App, self._connection.call("PUT", path, body=body, idempotent=True))
+
+    def send(self, events: Iterable[Event]) -> Stored:
+        """Store up to 10,000 events, all or none. After any failure, send the same ones again."""
+        body = {"events": records(list(events))}
+        stored = self._connection.call("POST", "/v1/events", body=body, idempotent=True)
+        return parse(Stored, stored)
+
+    def token(self, user: str, *, seconds: int = 900) -> Token:
+        """A credential for this person's own routes, safe in a browser or plugin."""
+        path, query = f"/v1/users/{segment(user)}/tokens", {"seconds": seconds}
+        # Tokens are signed, not stored, so one that is lost on the way leaves nothing behind.
+        return parse(Token, self._connection.call("POST", path, query=query, idempotent=True))
+
+    def export(self, user: str) -> dict[str, Any]:
+        """Everything that is stored about a person, as JSON to hand to them."""
+        return parse(dict, self._get(f"/v1/users/{segment(user)}/export"))
+
+    def erase(self, user: str) -> None:
+        """For good: no later event or import can use this id, even if it was unknown."""
+        self._connection.call("DELETE", f"/v1/users/{segment(user)}", idempotent=True)
+
+    def cypher(self, query: str, parameters: Mapping[str, Any] | None = None) -> Answer:
+        """Run one read-only query."""
+        body = {"query": query, "parameters": dict(parameters or {})}
+        answer = self._connection.call(
+            "POST", "/v1/cypher", body=body, idempotent=True, extra_seconds=_CYPHER_SECONDS
+        )
+        return parse(Answer, answer)
+
+    def jobs(self, *, n: int = 100, offset: int = 0) -> tuple[Job, ...]:
+        """Newest first."""
+        return parse(Jobs, self._get("/v1/jobs", {"n": n, "offset": offset})).items
+
+    def job(self, id: str) -> Job:
+        return parse(Job, self._get(f"/v1/jobs/{segment(id)}"))
+
+    def train(self) -> tuple[Job, ...]:
+        """Queue every job. It is never retried, because a repeat could queue a second run."""
+        return parse(Jobs, self._connection.call("POST", "/v1/jobs", idempotent=False)).items
+
+    def wait(self, jobs: Iterable[Job], *, timeout: float = 3600) -> tuple[Job, ...]:
+        """The jobs once all have succeeded. Raises `JobFailed` or `TimeoutError` otherwise."""
+        deadline = time.monotonic() + timeout
+        return tuple(self._succeeded(job.id, deadline) for job in jobs)
+
+    def _succeeded(self, id: str, deadline: float) -> Job:
+        while (job := self.job(id)).state != "succeeded":
+            if job.state == "failed":
+                raise JobFailed(f"The {job.name} job failed: {job.detail}")
+            if time.monotonic() >= deadline:
+                raise TimeoutError(f"The {job.name} job is still {job.state}.")
+            time.sleep(_POLL_SECONDS)
+        return job
+
+    def _get(self, path: str, query: Mapping[str, Any] | None = None) -> Any:
+        return self._connection.call("GET", path, query=query, idempotent=True)
+
+
+def _query(filters: Filters) -> dict[str, Any]:
+    # The server ignores a name that it does not know, so a typo would give an unfiltered list.
+    if unknown := sorted(filters.keys() - Filters.__optional_keys__):
+        known = ", ".join(sorted(Filters.__optional_keys__))
+        raise TypeError(f"There is no filter {unknown[0]!r}. The filters are: {known}.")
+    when, context = filters.get("time"), filters.get("context") or {}
+    query = {**filters, "time": when and iso_time(when), "context": None}
+    return query | {f"context.{key}": value for key, value in context.items()}
