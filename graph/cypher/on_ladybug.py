@@ -1,5 +1,6 @@
 """The child process that runs one query on LadybugDB's copy of the graph."""
 
+import json
 import os
 import resource
 from pathlib import Path
@@ -12,10 +13,11 @@ from graph.errors import InvalidInput, Unavailable
 
 # Neo4j's names for functions that LadybugDB has. Its own macros cannot take a parameter.
 _FUNCTIONS = {
-    "datetime": "timestamp",
-    "type": "label",
-    "tofloat": "to_double",
-    "tostring": "to_string",
+    "datetime": "CAST(CAST({} AS TIMESTAMP_TZ) AS TIMESTAMP)",  # `timestamp` drops an offset
+    "labels": "[label({})]",
+    "type": "label({})",
+    "tofloat": "CAST({} AS DOUBLE)",
+    "tostring": "CAST({} AS STRING)",
 }
 _INTERNAL = ("_ID", "_LABEL", "_SRC", "_DST")
 
@@ -52,6 +54,8 @@ def _read(connection: ladybug.Connection, query: str, parameters: values.Json) -
                 return ends.relationship(value["_LABEL"], (a, i), (b, j), properties(value))
             case {"_ID": dict(), "_LABEL": str(label)}:
                 return values.node(label, properties(value))
+            case {"_NODES": list(nodes)} if any(node["_ID"] is None for node in nodes):
+                return None  # a path that OPTIONAL MATCH did not find
             case {"_NODES": list(nodes), "_RELS": list(edges)}:
                 # The variable of `-[r*]->` holds only the inner nodes. In Neo4j it is a list.
                 is_path = len(nodes) > len(edges)
@@ -73,18 +77,16 @@ def _read(connection: ladybug.Connection, query: str, parameters: values.Json) -
 
 def _translated(query: str, parameters: values.Json) -> str:
     def literal(use: str) -> str:
-        # A bound integer gets the narrowest type that holds it, in which 100 * 100 overflows.
-        value = parameters.get(use[1:])
-        return (f"({value})" if value < 0 else str(value)) if type(value) is int else use
+        # Once bound, these get no type, or the narrowest one, in which 100 * 100 overflows.
+        value = parameters[use[1:]]
+        return f"({json.dumps(value)})" if type(value) is int or value in (None, []) else use
 
-    names = rf"\b(?:{'|'.join(_FUNCTIONS)})(?=\s*\()"
-    query = text.replace_code(query, names, lambda name: _FUNCTIONS[name.lower()])
-    return text.replace_code(query, r"\$\w+", literal)
+    return text.replace_code(text.replace_calls(query, _FUNCTIONS), r"\$\w+", literal)
 
 
 def _execute(connection: ladybug.Connection, query: str, parameters: values.Json) -> Any:
+    used = {name: parameters[name] for name in text.parameter_names(query)}
     # Given a string, `execute` would edit it after it has been vetted, and run several statements.
-    used = {name: value for name, value in parameters.items() if name in query}
     statement = ladybug.PreparedStatement(connection, query, used)
     if not statement.is_success():
         raise RuntimeError(statement.get_error_message())

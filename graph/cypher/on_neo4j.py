@@ -7,6 +7,7 @@ import sys
 # The driver imports these where it finds them, which takes longer than most queries.
 sys.modules.update(dict.fromkeys(("numpy", "pandas", "pyarrow")))  # type: ignore[arg-type]
 
+import re
 import threading
 import time
 import uuid
@@ -23,6 +24,7 @@ from graph.cypher import child, limits, plan, text, values
 from graph.errors import InvalidInput, Unavailable, VouchError
 
 _FIRST_NODE_UNLABELLED = r"\bMATCH\s*(?:\w+\s*=\s*)?\(\s*\w*+(?=\s*(?:[){]|WHERE\b))"
+_POSITION = r"line (\d+), (column \d+) \(offset: \d+\)"
 _HEAP = """
     SHOW TRANSACTIONS YIELD metaData, estimatedUsedHeapMemory AS heap
     WHERE metaData.research = $mark RETURN heap"""
@@ -43,7 +45,9 @@ def answer(request: dict[str, Any]) -> values.Json:
         threading.Thread(target=_watch, args=(driver, mark, request["heap"]), daemon=True).start()
         session = driver.session(default_access_mode=neo4j.READ_ACCESS)
         tx = session.begin_transaction({"research": mark}, limits.SECONDS + 1)
-        query = _vetted(tx, request["query"], request["parameters"], request["labels"])
+        # The checks know this version's grammar, whichever one the server prefers.
+        query = f"CYPHER 5\n{request['query']}"
+        query = _vetted(tx, query, request["parameters"], request["labels"])
         return _read(tx, query, request["parameters"])
     except Neo4jError as error:
         raise _explained(error) from None
@@ -113,7 +117,9 @@ def _explained(error: Neo4jError) -> VouchError:
     if "Memory" in code:
         return InvalidInput(f"The query passed Neo4j's own memory limit. {error.message}")
     if any(kind in code for kind in (".Statement.", ".Procedure.", ".Request.", "StackOver")):
-        return InvalidInput(f"Neo4j refused the query: {error.message}")
+        # The first line that Neo4j was sent is not the caller's.
+        message = re.sub(_POSITION, lambda at: f"line {int(at[1]) - 1}, {at[2]}", error.message)
+        return InvalidInput(f"Neo4j refused the query: {message}")
     return Unavailable(f"Neo4j cannot answer now ({code}).")
 
 

@@ -29,10 +29,9 @@ _READING = re.compile(
     """,
     re.VERBOSE,
 )
-# A subquery that stays inside an expression is printed with its labels moved to a WHERE.
-_NESTED_PATTERN = re.compile(r"\bMATCH\b(.*?)(?=\b(?:WHERE|RETURN|WITH|MATCH|OPTIONAL)\b|}|$)")
+_NEXT_CLAUSE = re.compile(r"(?<=[)}+*]) +[A-Z]")
 _HAS_RELATIONSHIP = re.compile(
-    r"(?:[\w`]+ = )?\([\w`:]*\)<?-(?:\[[\w`:|]*(?:\*[1-9][\d.]*)?\])?->?\(.*"
+    r"(?:[\w`]+ = )?\([\w`:]*\)<?-(?:\[[\w`:|]*(?:\*[1-9][\d.]*)?\])?->?\("
 )
 
 
@@ -45,12 +44,11 @@ def check(plan: Plan) -> None:
             )
         if re.search(r"[:|&]`?_", details):
             raise InvalidInput("Labels that start with _ are Vouch's own, and cannot be queried.")
-        for pattern in _NESTED_PATTERN.findall(details):
-            if not all(_HAS_RELATIONSHIP.fullmatch(part.strip()) for part in pattern.split(",")):
-                raise InvalidInput(
-                    "A subquery this deep in an expression must follow a relationship. "
-                    "Compute it first, in a WITH of its own."
-                )
+        if not all(map(_HAS_RELATIONSHIP.match, _nested_patterns(details))):
+            raise InvalidInput(
+                "A subquery this deep in an expression must follow a relationship. "
+                "Compute it first, in a WITH of its own."
+            )
     if scans_every_node(plan):
         raise InvalidInput("Give the pattern's first node a label, as in MATCH (a:App).")
 
@@ -66,3 +64,18 @@ def _steps(plan: Plan) -> Iterator[tuple[str, str]]:
     yield re.split(r"[@(]", plan["operatorType"])[0], masked(plan["args"].get("Details", ""))
     for child in plan.get("children", ()):
         yield from _steps(child)
+
+
+def _nested_patterns(details: str) -> Iterator[str]:
+    """A subquery inside an expression gets no steps. It is printed, its labels moved to a WHERE."""
+    for clause in re.finditer(r"\bMATCH ", details):
+        start, depth = clause.end(), 0
+        for place in range(start, len(details)):
+            mark = details[place]
+            depth += (mark in "([{") - (mark in ")]}")
+            if depth < 0 or (depth == 0 and _NEXT_CLAUSE.match(details, place)):
+                break
+            if depth == 0 and mark == ",":
+                yield details[start:place].strip()
+                start = place + 1
+        yield details[start:].strip()

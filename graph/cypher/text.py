@@ -5,7 +5,8 @@ an expression out of the plan's tree.
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
+from itertools import accumulate
 
 from graph.cypher import limits
 from graph.errors import InvalidInput
@@ -28,7 +29,7 @@ _REFUSALS = {
     rf"CALL\b\s*(?!{_KEYWORD}){_NAME}\s*[.(]|^\s*CALL\b\s*[\w`]": (
         "Queries cannot call procedures. The researcher's guide lists the labels and properties."
     ),
-    rf"`\s*\(|(?<![\w.`])(?!{_NAMESPACE}){_NAME}(?:\s*\.\s*{_NAME})++\s*\(": (
+    rf"`\s*\(|(?<![\w`])(?<![\w`]\.)(?!{_NAMESPACE}){_NAME}(?:\s*\.\s*{_NAME})++\s*\(": (
         "Queries can call only built-in functions, by their plain names."
     ),
     r";\s*\S": "Send one statement at a time.",
@@ -55,10 +56,15 @@ def vet(query: str, parameters: Collection[str]) -> str:
     for pattern, refusal in _REFUSALS.items():
         if re.search(pattern, code, re.IGNORECASE):
             raise InvalidInput(refusal)
-    for use in re.finditer(rf"\$({_NAME})", code):
-        if (name := query[slice(*use.span(1))].strip("`")) not in parameters:
+    for name in parameter_names(query):
+        if name not in parameters:
             raise InvalidInput(f"The query uses ${name}, but that parameter was not given.")
     return query
+
+
+def parameter_names(query: str) -> list[str]:
+    uses = re.finditer(rf"\$({_NAME})", masked(query))
+    return [query[slice(*use.span(1))].strip("`") for use in uses]
 
 
 def masked(query: str) -> str:
@@ -66,9 +72,7 @@ def masked(query: str) -> str:
 
     def mask(match: re.Match[str]) -> str:
         text = match[0]
-        if text[0] == "`":
-            return text[0] + re.sub(r"\W", "x", text[1:-1]) + text[1:][-1:]
-        return text[0] * len(text)
+        return re.sub(r"[^\w`]", "x", text) if text[0] == "`" else text[0] * len(text)
 
     # Both engines take several unusual characters for spaces.
     return re.sub(r"[^\w!-~]", " ", _QUOTED_OR_COMMENT.sub(mask, query))
@@ -79,6 +83,22 @@ def replace_code(query: str, pattern: str, replacement: Callable[[str], str]) ->
     for match in reversed(list(re.finditer(pattern, masked(query), re.IGNORECASE))):
         start, end = match.span()
         query = query[:start] + replacement(query[start:end]) + query[end:]
+    return query
+
+
+def replace_calls(query: str, templates: Mapping[str, str]) -> str:
+    """Put the arguments of each call of these functions into the function's template."""
+    code = masked(query)
+    calls = re.finditer(rf"(?a)(?<![\w$])({'|'.join(templates)})\s*\(", code, re.IGNORECASE)
+    for call in reversed(list(calls)):
+        start, inside = call.span()
+        depths = accumulate((mark == "(") - (mark == ")") for mark in code[inside:])
+        if end := next((end for end, depth in enumerate(depths, inside) if depth < 0), None):
+            before, after = templates[call[1].lower()].split("{}")
+            query, code = (
+                whole[:start] + before + whole[inside:end] + after + whole[end + 1 :]
+                for whole in (query, code)
+            )
     return query
 
 
