@@ -1,6 +1,7 @@
 """Every error, in the one shape of RFC 9457."""
 
 import logging
+import re
 from collections.abc import Iterator, Mapping
 from http import HTTPStatus
 from json import JSONDecodeError
@@ -54,7 +55,8 @@ def _refused(error: HTTPError) -> Response:
 
 def _faults(fields: Mapping[str, Any]) -> Iterator[str]:
     for name, messages in fields.items():
-        yield f"{name if name != '_schema' else 'body'}: {messages[0].rstrip('.')}."
+        field = "body" if name == "_schema" else re.sub(r"\.([0-9]+)", r"[\1]", name)
+        yield f"{field}: {messages[0].rstrip('.')}."
 
 
 def _malformed(error: HTTPException) -> Response:

@@ -1,12 +1,16 @@
 """Tests use real stores. Neo4j and Redis are those that `.ci/services` names, if any."""
 
 import os
+import shutil
 
 import pytest
 
+from cli.sample import write_sample
+from graph.files import read
+from graph.imports import run_import
 from graph.installation import Installation
 from graph.settings import Settings
-from tests.support import Vouch, empty_neo4j
+from tests.support import Vouch, empty_neo4j, train
 
 for name in [name for name in os.environ if name.startswith("VOUCH_")]:
     if not name.startswith("VOUCH_TEST_"):
@@ -66,6 +70,29 @@ def site(request, tmp_path):
 def embedded(tmp_path):
     """An empty installation on the embedded store."""
     with Installation(Settings(home=tmp_path / "embedded")) as installation:
+        yield installation
+
+
+@pytest.fixture(scope="session")
+def sample_files(tmp_path_factory):
+    write_sample(folder := tmp_path_factory.mktemp("sample"))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def sample_home(tmp_path_factory, sample_files):
+    """The generated sample, imported and trained. Copy it before changing it."""
+    with Installation(Settings(home=tmp_path_factory.mktemp("trained"))) as installation:
+        run_import(installation, read([sample_files]))
+        train(installation)
+    return installation.settings.home
+
+
+@pytest.fixture
+def trained(tmp_path, sample_home):
+    """An installation of its own that holds the trained sample."""
+    home = shutil.copytree(sample_home, tmp_path / "trained")
+    with Installation(Settings(home=home)) as installation:
         yield installation
 
 

@@ -16,8 +16,15 @@ from pathlib import Path
 import httpx
 import neo4j
 
+from cli.lists import recommendations
 from graph.files import read
 from graph.imports import run_import
+from graph.keys import create_key
+from server.app import create_app
+from server.lists import Paging, Situation
+from server.live.follower import Follower
+from workers.queue import read_jobs, request_run
+from workers.runner import work
 
 
 def write_tables(folder, **tables):
@@ -37,6 +44,59 @@ def load(site, replace=False, **tables):
 
 def rows(site, shape, *columns):
     return sorted(site.store.scan(shape, columns).rows(), key=repr)
+
+
+def train(site):
+    """Run every job in this process."""
+    run = request_run(site.store)
+    work(site)
+    jobs = site.store.read(read_jobs).filter(run=run)
+    assert set(jobs["state"]) == {"succeeded"}, jobs.select("name", "detail").rows()
+
+
+class Api:
+    """The Flask app in this process. It reads the log before each call, and loads on `sync`."""
+
+    def __init__(self, site):
+        self.site = site
+        self.key = create_key(site, "admin", "", "test")[1]
+        self.live = Follower(site)
+        self.live.load()
+        self.app = create_app(self.live)
+
+    def __call__(self, method, path, json=None, key=None, headers=(), **more):
+        self.live.catch_up()
+        headers = {"Authorization": f"Bearer {key or self.key}", **dict(headers)}
+        body = {} if json is None else {"json": json}
+        return self.app.test_client().open(path, method=method, headers=headers, **body, **more)
+
+    def sync(self):
+        self.live.catch_up()
+        if self.live.stage.outdated:
+            self.live.load()
+
+    def get(self, path, **query):
+        answer = self("GET", path, query_string=query)
+        assert answer.status_code == 200, answer.text
+        return answer.json
+
+    def page(self, user, **query):
+        return self.get(f"/v1/users/{user}/recommendations", **query)
+
+    def apps(self, user, **query):
+        return [item["app"] for item in self.page(user, **query)["items"]]
+
+    def post(self, *events):
+        answer = self("POST", "/v1/events", {"events": events})
+        assert answer.status_code == 200, answer.text
+        return answer.json
+
+    def judge(self, app, verdict):
+        assert self("PUT", f"/v1/apps/{app}/verdict", {"verdict": verdict}).status_code == 200
+
+
+def every_list(site):
+    return recommendations(site, None, Paging(), Situation()).rows()
 
 
 def empty_neo4j(uri):

@@ -54,7 +54,8 @@ def classification(lease: Lease) -> str:
 
 def risk(lease: Lease) -> str:
     def read(tx: Transaction) -> pl.DataFrame:
-        apps = read_apps(tx, "permissions_digest", *_RISK)
+        # A guessed category excuses nothing: an app could write its description to earn one.
+        apps = read_apps(tx, "permissions_digest", *_RISK, predicted=False)
         asked = tx.scan(REQUESTS).group_by(id="source").agg(permissions=pl.col("target").sort())
         has_data = pl.col("permissions_digest").is_not_null()
         return apps.join(asked, on="id", how="left").with_columns(

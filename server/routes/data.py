@@ -61,7 +61,7 @@ def tables() -> Response:
 
 
 @blueprint.get("/export/research")
-@allow("admin", "researcher")
+@allow("admin")
 @blueprint.output(_FILE, content_type="application/zip")
 def research() -> Response:
     """A pseudonymised copy, to restore elsewhere"""

@@ -1,0 +1,173 @@
+import time
+
+import pytest
+
+from graph.installation import Installation
+from graph.keys import create_key
+from server.access import FAILED_LOGINS_A_MINUTE
+from tests.support import Api
+
+APP = "org.example.dosewise"
+EVENTS = {"events": [{"type": "click", "user": "alice", "app": APP}]}
+ROLES = ("nobody", "other token", "token", "researcher", "service", "admin")
+ANYONE = set(ROLES)
+KEYS = {"admin", "service", "researcher"}
+CALLERS = KEYS | {"token", "other token"}
+BACKEND = {"admin", "service"}
+RESEARCH = {"admin", "researcher"}
+ADMIN = {"admin"}
+# Who may call each route, where the user is alice, and the status that they then get.
+ROUTES = {
+    ("GET", "/healthz"): (ANYONE, 200),
+    ("GET", "/readyz"): (ANYONE, 200),
+    ("GET", "/openapi.json"): (ANYONE, 200),
+    ("GET", "/docs"): (ANYONE, 200),
+    ("GET", "/docs/swagger-ui.css"): (ANYONE, 200),
+    ("GET", "/metrics"): (KEYS, 200),
+    ("GET", "/v1/users/alice/recommendations"): (BACKEND | {"token"}, 200),
+    ("GET", "/v1/users/alice/export"): (BACKEND | {"token"}, 200),
+    ("POST", "/v1/users/alice/tokens"): (BACKEND, 200),
+    ("POST", "/v1/events"): (BACKEND | {"token"}, 200, EVENTS),
+    ("GET", "/v1/apps"): (RESEARCH, 200),
+    ("GET", f"/v1/apps/{APP}"): (CALLERS, 200),
+    ("GET", f"/v1/apps/{APP}/similar"): (CALLERS, 200),
+    ("PUT", f"/v1/apps/{APP}/verdict"): (ADMIN, 200, {"verdict": "benign"}),
+    ("POST", "/v1/cypher"): (RESEARCH, 200, {"query": "RETURN 1"}),
+    ("GET", "/v1/jobs"): (BACKEND, 200),
+    ("GET", "/v1/jobs/none"): (BACKEND, 404),
+    ("POST", "/v1/jobs"): (ADMIN, 202),
+    ("GET", "/v1/snapshots"): (ADMIN, 200),
+    ("POST", "/v1/snapshots/rollback"): (ADMIN, 422),
+    ("GET", "/v1/keys"): (ADMIN, 200),
+    ("POST", "/v1/keys"): (ADMIN, 201, {"role": "admin"}),
+    ("DELETE", "/v1/keys/none"): (ADMIN, 404),
+    ("GET", "/v1/audit"): (ADMIN, 200),
+    ("GET", "/v1/doctor"): (ADMIN, 200),
+    ("POST", "/v1/imports"): (ADMIN, 422),
+    ("GET", "/v1/export"): (ADMIN, 200),
+    ("GET", "/v1/export/research"): (ADMIN, 200),
+    ("GET", "/v1/backup"): (ADMIN, 200),
+    ("POST", "/v1/restore"): (ADMIN, 422),
+    ("DELETE", "/v1/users/alice"): (BACKEND, 204),
+}
+
+
+def token(api, user, key=None, **query):
+    return api("POST", f"/v1/users/{user}/tokens", key=key, query_string=query).json["token"]
+
+
+def new_key(api, role):
+    return api("POST", "/v1/keys", {"role": role}).json
+
+
+def configured(site, **settings):
+    return Api(Installation(site.settings.model_copy(update=settings)))
+
+
+def test_every_route_admits_exactly_its_roles(api):
+    urls = api.app.url_map.bind("")
+    listed = {(method, urls.match(path, method)[0]) for method, path in ROUTES}
+    assert listed == {
+        (method, rule.endpoint)
+        for rule in api.app.url_map.iter_rules()
+        for method in rule.methods - {"HEAD", "OPTIONS"}
+    }
+    keys = {role: new_key(api, role)["key"] for role in KEYS}
+    keys |= {"nobody": "wrong", "token": token(api, "alice"), "other token": token(api, "bob")}
+    for (method, path), (admitted, status, *body) in ROUTES.items():
+        answers = {role: api(method, path, *body, key=keys[role]).status_code for role in ROLES}
+        refused = dict.fromkeys(ROLES, 403) | {"nobody": 401}
+        assert answers == refused | dict.fromkeys(admitted, status), (method, path)
+
+
+def test_a_token_cannot_slip_another_users_event_into_its_batch(api):
+    mine, theirs = EVENTS["events"][0], {"type": "dismiss", "user": "bob", "app": APP}
+    before = api.site.store.head()["changes"]
+    answer = api("POST", "/v1/events", {"events": [mine, theirs]}, key=token(api, "alice"))
+    assert answer.status_code == 403
+    assert api.site.store.head()["changes"] == before
+
+
+def test_a_token_stops_working_when_it_expires_or_is_altered(api, monkeypatch):
+    path, mine, other = "/v1/users/alice/export", token(api, "alice"), token(api, "bob")
+    assert api("GET", path, key=mine).status_code == 200
+    spliced = f"{mine.partition('.')[0]}.{other.partition('.')[2]}"
+    assert api("GET", path, key=spliced).status_code == 401
+    later = time.time() + 901
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert api("GET", path, key=mine).status_code == 401
+
+
+def test_revoking_a_key_stops_it_and_its_tokens_on_every_process(api):
+    key = new_key(api, "service")
+    credentials = (key["key"], token(api, "alice", key["key"]))
+    other = Api(api.site)
+
+    def statuses():
+        return {other("GET", f"/v1/apps/{APP}", key=each).status_code for each in credentials}
+
+    assert statuses() == {200}
+    assert api("DELETE", f"/v1/keys/{key['id']}").status_code == 204
+    assert statuses() == {401}
+    assert key["id"] not in [each["id"] for each in api.get("/v1/keys")["items"]]
+
+
+def test_a_key_is_never_stored_and_never_listed(api):
+    key = new_key(api, "admin")["key"]
+    secret = key.rpartition("_")[2]
+    files = [path for path in api.site.settings.home.rglob("*") if path.is_file()]
+    assert not any(secret.encode() in path.read_bytes() for path in files)
+    assert secret not in api("GET", "/v1/keys").text + api("GET", "/v1/audit").text
+
+
+def test_the_audit_trail_says_who_did_what(api):
+    key = new_key(api, "admin")
+    api("PUT", f"/v1/apps/{APP}/verdict", {"verdict": "malicious"}, key=key["key"])
+    api("DELETE", "/v1/users/alice", key=key["key"])
+    api("DELETE", f"/v1/keys/{key['id']}", key=key["key"])
+    trail = api.get("/v1/audit", n=4)["items"]
+    assert [e["action"] for e in trail] == ["key revoked", "erasure", "verdict", "key created"]
+    assert {entry["actor"] for entry in trail[:3]} == {f"key {key['id']}"}
+    assert (trail[2]["subject"], trail[2]["detail"]) == (APP, "malicious")
+    assert "alice" not in str(trail)
+
+
+def test_tokens_and_researchers_are_rate_limited_and_other_keys_are_not(trained):
+    api = configured(trained, token_rate=3, researcher_rate=3)
+    limited = [token(api, "alice"), token(api, "bob"), new_key(api, "researcher")["key"]]
+    for key in [*limited, api.key, new_key(api, "service")["key"]]:
+        answers = [api("GET", f"/v1/apps/{APP}", key=key) for _ in range(4)]
+        assert [a.status_code for a in answers] == [200] * 3 + [429 if key in limited else 200]
+        assert ("Retry-After" in answers[3].headers) == (key in limited)
+
+
+def test_failed_logins_are_rate_limited_without_locking_out_good_keys(api):
+    tries = [api("GET", "/v1/jobs", key="x") for _ in range(FAILED_LOGINS_A_MINUTE + 1)]
+    assert [answer.status_code for answer in tries[-2:]] == [401, 429]
+    fresh = create_key(api.site, "service", "", "test")[1]
+    assert api("GET", "/v1/jobs", key=fresh).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("origin", "allowed"),
+    [
+        ("https://shop.example", True),
+        ("https://shop.example.org", False),
+        ("https://shopxexample", False),
+        ("http://shop.example", False),
+        ("null", False),
+    ],
+)
+def test_cors_admits_the_listed_origins_alone(trained, origin, allowed):
+    asks = {
+        "Origin": origin,
+        "Access-Control-Request-Method": "POST",
+        "Access-Control-Request-Headers": "authorization, content-type",
+    }
+    api = configured(trained, cors_origins=("https://shop.example",))
+    preflight = api.app.test_client().options("/v1/events", headers=asks)
+    refusal = api("GET", "/v1/jobs", key="wrong", headers={"Origin": origin})
+    for answer in (preflight, refusal):
+        assert answer.headers.get("Access-Control-Allow-Origin") == (origin if allowed else None)
+    closed = Api(trained).app.test_client().options("/v1/events", headers=asks)
+    assert "Access-Control-Allow-Origin" not in closed.headers
