@@ -18,8 +18,8 @@ _BY_WEEKDAY = {day: "weekday" if day <= 5 else "weekend" for day in range(1, 8)}
 def clock_columns(local: pl.Expr) -> list[pl.Expr]:
     """The text columns `daypart` and `day` of a naive local time; null where it is null."""
     return [
-        local.dt.hour().replace_strict(_BY_HOUR, return_dtype=str).alias("daypart"),
-        local.dt.weekday().replace_strict(_BY_WEEKDAY, return_dtype=str).alias("day"),
+        local.dt.hour().replace_strict(_BY_HOUR).alias("daypart"),
+        local.dt.weekday().replace_strict(_BY_WEEKDAY).alias("day"),
     ]
 
 

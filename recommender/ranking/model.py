@@ -13,7 +13,7 @@ from recommender.ranking.query import Boost, Explanation, Floats, Ints, Query, R
 from recommender.ranking.reasons import Explainer
 from recommender.ranking.selection import NOTHING, Scored, best, topped_up
 from recommender.ranking.similarity import similar_apps
-from recommender.ranking.tables import COLD, SOURCES, Names, Tables, find
+from recommender.ranking.tables import SOURCES, STRANGER, Names, Tables, find
 
 __all__ = ["Explanation", "Model", "Query", "Ranked", "Shelf"]
 
@@ -29,7 +29,7 @@ class _Person:
         self.start: int = span.start
         self.candidates = Scored(lists.apps[span], lists.weights[span])
         if user is None or span.start == span.stop:
-            self.prior: Floats = tables.priors[COLD]
+            self.prior: Floats = tables.priors[STRANGER]
             self.source = "popular"
             self.floor = self.top = self.prior.item(tables.chart[0]) if len(self.prior) else 0.0
         else:

@@ -45,10 +45,10 @@ def topped_up(
 ) -> Scored:
     """The best n of `head` and of the other apps in `charts`, along which `score` never rises.
 
-    Risk only lowers a score, so reading stops once the nth best beats the first unread app.
+    Reading stops once the nth best beats the first unread app, even at the least risk there is.
     The result is that of sorting everything, which makes a short list a prefix of a long one.
     """
-    depth = 2 * n + 44
+    depth, least_loss = 2 * n + 44, 0.0
     while True:
         read = np.concatenate([head.apps, *(chart[:depth] for chart in charts)])
         apps = np.sort(read) if len(charts) == 1 and not len(head.apps) else np.unique(read)
@@ -57,6 +57,10 @@ def topped_up(
             scores[find(apps, head.apps)] = head.scores
         order, scores = best(Scored(apps, scores), n, hidden, shelf)
         unread = [chart[depth] for chart in charts if depth < len(chart)]
-        if not unread or (len(order) == n and scores[-1] > score(np.array(unread)).max()):
+        if not unread or (
+            len(order) == n and scores.item(-1) > float(score(np.array(unread)).max()) - least_loss
+        ):
             return Scored(apps.take(order), scores)
+        if not least_loss:  # it takes a pass over the shelf, which most requests can do without
+            least_loss = RISK_WEIGHT * float(shelf.risk.min(where=shelf.allowed, initial=1))
         depth *= 4

@@ -14,7 +14,14 @@ from recommender.affinity.products import (
     values_at,
     with_values,
 )
-from recommender.ranking.blend import Blend, cohorts, contributions, curve, relative_popularity
+from recommender.ranking.blend import (
+    KNOTS,
+    Blend,
+    cohorts,
+    contributions,
+    curve,
+    relative_popularity,
+)
 from recommender.ranking.signals import SIGNALS, Candidates, Signals
 from recommender.ranking.tables import COLD, PARTS, SOURCES
 
@@ -36,9 +43,14 @@ class Shortlists(NamedTuple):
 
 
 def priors(signals: Signals, blend: Blend) -> Array:
-    """Cohorts × apps: the contribution of popularity."""
-    popular = relative_popularity(signals.popularity)
-    return np.array([_exact(curve(popular, weights[-1])) for weights in blend.weights])
+    """The contribution of popularity for each cohort, and then for strangers.
+
+    Beside other signals it may be fitted next to nothing, which would leave risk alone to order a
+    stranger's list. Their odds are in proportion to it.
+    """
+    popular, proportional = relative_popularity(signals.popularity), np.eye(len(KNOTS))[0]
+    curves = [*blend.weights[:, -1], proportional]
+    return np.array([_exact(curve(popular, weights)) for weights in curves])
 
 
 def shortlists(signals: Signals, blend: Blend, neighbours: csr_array) -> Shortlists:

@@ -137,8 +137,9 @@ class Signals:
         )
         rows = row_numbers(pairs)
         walked /= row_maxima(with_values(pairs, walked)).clip(min=1e-30)[rows]
-        # Factors score every pair, so they count only where the walk found three people.
-        factored = self._factors.at(users, pairs) * (walked > 0) if self._factors else walked
+        # Factors score every app, so they count only for those that three people already back.
+        backed = walked + sum(pooled) > 0
+        factored = self._factors.at(users, pairs) * backed if self._factors else walked
         liked = self.lifts(affinity, rows, pairs.indices).sum(axis=1)
         values = [regressed, walked, factored, *pooled, liked]
         return Candidates(users, binary(pairs), np.array(values).clip(min=0), parts)

@@ -4,7 +4,7 @@ import numpy as np
 
 from recommender.ranking.query import Boost, Floats, Ints, Ranked, Shelf
 from recommender.ranking.selection import NOTHING, RISK_WEIGHT, Scored, topped_up
-from recommender.ranking.tables import COLD, Tables, find
+from recommender.ranking.tables import STRANGER, Tables, find
 
 # Popularity counts for at most 1 here, so neither it nor risk carries an app across a tier.
 _TIER = 1.5 + RISK_WEIGHT
@@ -12,7 +12,7 @@ _TIER = 1.5 + RISK_WEIGHT
 
 def similar_apps(tables: Tables, app: int, n: int, shelf: Shelf) -> Ranked:
     """Three tiers: the app's neighbours, the rest of its categories, and everything else."""
-    prior = tables.priors[COLD]
+    prior = tables.priors[STRANGER]
     scale = 1 / max(prior.item(tables.chart[0]), 1)
     span = tables.neighbours.span(app)
     neighbours = tables.neighbours.apps[span]

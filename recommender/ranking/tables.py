@@ -13,7 +13,7 @@ PARTS = ("similar_apps", "contacts", "places", "categories")
 SOURCES = ("popular", "personal", "contacts", "places")
 # People are weighed in cohorts by how many apps they have: the fewest in each.
 COHORTS = {"cold": 0, "light": 1, "regular": 8, "heavy": 24}
-COLD = 0
+COLD, STRANGER = 0, -1
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +50,7 @@ class Tables:
     categories: Lists  # by app: its categories
     chart: Ints  # every app, the most popular first
     popularity: Floats  # by app
-    priors: Floats  # cohorts × apps: the contribution of popularity
+    priors: Floats  # COHORTS, then STRANGER × apps: the contribution of popularity
     standing: Ints  # by app: a `reasons.Standing`
 
     def arrays(self) -> dict[str, NDArray[Any]]:

@@ -109,6 +109,14 @@ def test_an_only_contacts_apps_do_not_show(elsewhere, friends):
     assert lists("secret1", "secret2") == lists("secret2", "secret1")
 
 
+@pytest.mark.parametrize("others", [1, 2])
+def test_a_rare_app_does_not_pick_out_its_users_apps_from_a_crowd(others):
+    has = crowd("a", 30, "secret1") | crowd("b", 30, "secret2") | crowd("a", others, "secret1 bait")
+    has |= {"me": "bait"}
+    items = listed(fit(world(has, visits=dict.fromkeys(has, "city"))), "me")
+    assert support(items, "secret1") == support(items, "secret2") > 0
+
+
 def test_the_asker_is_not_one_of_the_three():
     """Having removed the app, they would otherwise learn that the two others have it."""
     has = BYSTANDERS | crowd("near", 2, "secret") | {"me": "secret"}
@@ -148,11 +156,10 @@ def test_every_contribution_has_three_other_people_behind_it(seed):
                 "contacts": len(holders & (direct | contacts(direct))),
                 "places": there,
                 "context": there,
-                "similar_apps": max(
-                    (sum(a in has[h] for h in holders) for a in has[user]), default=0
-                ),
                 "popularity": len(holders),
             }
+            paired = [sum(app in has[other] for other in holders) for app in has[user]]
+            behind["similar_apps"] = max(behind["contacts"], there, *paired)
             speaking = {name for name in behind if item.contributions.get(name)}
             assert all(behind[name] >= 3 for name in speaking)
             seen |= speaking

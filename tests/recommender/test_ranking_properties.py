@@ -44,9 +44,10 @@ def model(seed):
 def requests(model, seed, count=50):
     random = Random(seed)
     for _ in range(count):
+        least = random.choice([0, 0.5])
         options = {
             "withheld": {*random.sample(model.apps, random.choice([5, 120, 235]))},
-            "risk": {app: random.random() for app in model.apps},
+            "risk": {app: random.uniform(least, 1) for app in model.apps},
             "recent": random.sample(model.apps, 2),
             "category": random.choice(CATEGORIES),
             "location": f"place{random.randrange(6)}",
@@ -130,6 +131,12 @@ def test_people_with_and_without_apps_get_their_own_kind(model):
 def test_the_fitted_blend_beats_popularity_on_held_out_apps(model):
     for figures in model.meta()["validation"].values():
         assert figures["ndcg"] > 1.5 * figures["popular_ndcg"]
+
+
+def test_a_little_risk_does_not_outweigh_popularity_for_a_stranger(model):
+    popular = ids(listed(model, "stranger"))
+    risky = ids(listed(model, "stranger", risk=dict.fromkeys(popular, 0.1)))
+    assert risky[:3] == popular[:3]
 
 
 def test_a_signal_that_says_nothing_true_is_weighed_down():
