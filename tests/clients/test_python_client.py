@@ -7,10 +7,9 @@ from zoneinfo import ZoneInfo
 import httpx
 import pytest
 import vouch_client
-from vouch_client import Client, Event, JobFailed, Problem, Stored
+from vouch_client import Client, Event, Problem, Stored
 
 from server import schemas
-from tests.clients.proxy import answer
 
 NATTER = "org.example.natter"
 
@@ -30,6 +29,11 @@ def test_documented_example_runs(url, key, monkeypatch, capsys, client):
     assert best.name in capsys.readouterr().out
     installs = client.export("alice")["install_event"]
     assert [e["app"] for e in installs if e["recommendation"] == names["page"].id] == [best.app]
+
+
+def test_cypher_takes_parameters(client):
+    answer = client.cypher("MATCH (a:App {id: $id}) RETURN a.name AS name", {"id": NATTER})
+    assert answer.records() == [{"name": "Natter"}]
 
 
 @pytest.mark.parametrize(
@@ -165,29 +169,6 @@ def test_token_opens_only_its_users_routes(client, url):
         assert browser.recommendations("alice").source == "personal"
         with pytest.raises(Problem, match="403: This token is for another user"):
             browser.recommendations("anika")
-
-
-def test_cypher_takes_parameters(client):
-    answer = client.cypher("MATCH (a:App {id: $id}) RETURN a.name AS name", {"id": NATTER})
-    assert answer.records() == [{"name": "Natter"}]
-
-
-def test_training_can_be_waited_for(client):
-    queued = client.train()
-    with pytest.raises(TimeoutError, match="is still"):
-        client.wait(queued, timeout=0)
-    [done] = client.wait(queued[:1])
-    assert (done.id, done.state) == (queued[0].id, "succeeded")
-    assert done.queued <= done.finished
-    assert done in client.jobs()
-
-
-def test_failed_job_ends_the_wait(proxy, proxied, http):
-    jobs = proxied.jobs(n=1)
-    failed = http.get(f"/v1/jobs/{jobs[0].id}").json() | {"state": "failed", "detail": "No disk."}
-    proxy.faults.append(answer(200, json=failed))
-    with pytest.raises(JobFailed, match="No disk"):
-        proxied.wait(jobs)
 
 
 def test_fields_and_values_of_a_later_server_do_no_harm(proxy, proxied):

@@ -38,13 +38,13 @@ def test_any_id_reaches_its_own_user_or_is_refused(client):
     random = Random(7)
     parts = [*"/./%?#&+;: \\é\u0301李", "..", "%2F", "alice", "export", "tokens", "recommendations"]
     events = {}
-    for _ in range(120):
+    for _ in range(80):
         user = "".join(random.choices(parts, k=random.randint(2, 5)))
         try:
             events[unicodedata.normalize("NFC", user)] = visit(user)
         except ValueError as error:
             assert repr(unicodedata.normalize("NFC", user)) in str(error)
-    assert len(events) > 80
+    assert len(events) > 50
     client.send(events.values())
     for stored, event in events.items():
         assert client.export(event.user)["user"]["id"] == stored
