@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -16,6 +17,7 @@ from graph.cypher import limits
 from graph.errors import InvalidInput, Unavailable, VouchError
 
 _ERRORS = {kind.__name__: kind for kind in (InvalidInput, Unavailable)}
+_REPLYING = threading.Lock()
 
 
 def command(module: str) -> list[str]:
@@ -58,7 +60,7 @@ def serve(work: Callable[[dict[str, Any]], Any]) -> NoReturn:
     except VouchError as error:
         fail(error)
     except RecursionError:
-        fail(InvalidInput("The query or its answer is nested too deeply."))
+        fail(limits.too_deep())
 
 
 def fail(error: VouchError) -> NoReturn:
@@ -67,11 +69,14 @@ def fail(error: VouchError) -> NoReturn:
 
 
 def _exit_with(message: Mapping[str, Any]) -> NoReturn:
-    print(json.dumps(message), flush=True)
-    os._exit(0)
+    with _REPLYING:
+        print(json.dumps(message), flush=True)
+        os._exit(0)
 
 
 def _read_reply(output: bytes, errors: bytes, status: int) -> Any:
+    if -status in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
+        raise Unavailable("The query's process was stopped from outside. Ask again.")
     if status < 0:
         raise InvalidInput(
             f"The query crashed the engine ({signal.strsignal(-status)}). Write it another way."

@@ -22,3 +22,7 @@ def too_slow() -> InvalidInput:
 
 def too_hungry(limit: int) -> InvalidInput:
     return InvalidInput(f"The query passed the memory limit of {limit // MB:,} MB. {_NARROW}")
+
+
+def too_deep() -> InvalidInput:
+    return InvalidInput("The answer or a parameter is nested too deeply.")

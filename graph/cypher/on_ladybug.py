@@ -66,7 +66,10 @@ def _read(connection: ladybug.Connection, query: str, parameters: values.Json) -
         return {name: convert(item) for name, item in entity.items() if name not in _INTERNAL}
 
     result = _execute(connection, _translated(query, parameters), parameters)
-    found = {"columns": result.get_column_names(), "rows": values.rows(result, convert)}
+    columns = result.get_column_names()
+    if len(set(columns)) < len(columns):
+        raise InvalidInput("Two columns have the same name. Give each its own, with AS.")
+    found = {"columns": columns, "rows": values.rows(result, convert)}
     if ends.wanted:
         offsets = {"offsets": sorted({offset for _, offset in ends.wanted})}
         lookup = "MATCH (n) WHERE offset(id(n)) IN $offsets RETURN id(n), n.id"

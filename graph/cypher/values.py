@@ -1,7 +1,6 @@
 """The JSON that an answer holds, whichever engine gave it."""
 
 import base64
-import json
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -9,6 +8,8 @@ from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import islice
 from typing import Any
+
+import orjson
 
 from graph.cypher import limits
 from graph.errors import InvalidInput
@@ -46,7 +47,11 @@ def rows(records: Iterable[Iterable[Any]], convert: Callable[[Any], Any]) -> lis
     size = 0
     for record in islice(records, limits.ROWS + 1):
         found.append([convert(value) for value in record])
-        size += len(json.dumps(found[-1]))
+        try:
+            # As deep as it will lie in the answer, since orjson has a limit on depth.
+            size += len(orjson.dumps({"": found[-1:]}))
+        except orjson.JSONEncodeError:
+            raise limits.too_deep() from None
         if size > limits.ANSWER_BYTES:
             raise InvalidInput(
                 f"The answer passed the size limit of {limits.ANSWER_BYTES // limits.MB} MB. "

@@ -1,8 +1,11 @@
 """Answers, and their freshness."""
 
+import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from random import Random
 
 import pytest
 
@@ -12,8 +15,9 @@ from graph.errors import InvalidInput, Unavailable
 from graph.files import read
 from graph.imports import finish_imports, stage
 from graph.installation import Installation
-from graph.schema import LIKES
+from graph.schema import EDGES, LIKES, NODES
 from graph.settings import Settings
+from graph.shapes import Type
 from tests.support import free_port, load, write_tables
 from workers.queue import claim, request_run
 
@@ -68,6 +72,38 @@ def test_parameters_and_numbers_mean_the_same_on_both_stores(site):
     assert repr(row) == repr([10_001, "2026-03-02T08:00:00.000Z", 0.5, text, [], 1, None])
 
 
+def test_copy_holds_every_value_of_every_label_and_relationship(embedded):
+    random, ids = Random(1), ["007", "7", "é 😀", "NULL", "a'\"\\\n"]
+    choices = {
+        Type.TEXT: [*ids, "", " ", "x" * 300_000],
+        Type.INT: [0, -1, 2**63 - 1],
+        Type.FLOAT: [0.1, -1e300],
+        Type.BOOL: [True, False],
+        Type.TIME: [datetime(year, 2, 3, 4, 5, 6, 7000, UTC) for year in (1969, 2026)],
+        Type.TEXTS: [[], [""], ids],
+    }
+    expected = []
+    for shape in (*NODES, *EDGES):
+        rows = [
+            {name: random.choice([*choices[kind], None]) for name, kind in shape.columns.items()}
+            | dict.fromkeys({*shape.key, *shape.columns.keys() & {"source", "target"}}, id)
+            for id in ids
+        ]
+        embedded.store.write(lambda tx, s=shape, rows=rows: tx.upsert(s, s.frame(rows)))
+        expected += [(shape.name, {k: v for k, v in r.items() if v is not None}) for r in rows]
+
+    nodes = run_cypher(embedded, "MATCH (n) RETURN n", {}).rows
+    edges = run_cypher(embedded, "MATCH ()-[r]->() RETURN r", {}).rows
+    found = [(n["label"], n["properties"]) for [n] in nodes]
+    found += [(r.pop("type"), r.pop("properties") | r) for [r] in edges]
+
+    def spelled(entity):
+        text = json.dumps(entity, sort_keys=True, default=lambda t: f"{t:%FT%T}.007Z")
+        return text.replace("x" * 300_000, "long")
+
+    assert sorted(map(spelled, found)) == sorted(map(spelled, expected))
+
+
 def test_empty_graph_gives_columns_and_no_rows(site):
     assert run_cypher(site, "MATCH (n) RETURN n LIMIT 25;", {}) == Answer(["n"], [])
 
@@ -75,6 +111,11 @@ def test_empty_graph_gives_columns_and_no_rows(site):
 def test_wrong_query_is_told_where(site):
     with pytest.raises(InvalidInput, match=r"line:? 2\b"):
         run_cypher(site, "MATCH (u:User) /* a\n comment */ RETRUN u", {})
+
+
+def test_columns_must_differ_in_name(site):
+    with pytest.raises(InvalidInput, match="same name"):
+        run_cypher(site, "RETURN 1 AS a, 2 AS a", {})
 
 
 def test_store_that_is_away_is_unavailable(tmp_path):

@@ -1,14 +1,16 @@
 """What a query may not do, and what it may cost."""
 
+import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graph.cypher import limits, run_cypher, text
-from graph.errors import InvalidInput
+from graph.errors import InvalidInput, Unavailable
 from graph.installation import Installation
 from graph.schema import USER
 from graph.settings import Settings
@@ -148,13 +150,26 @@ def test_answer_is_whole_or_refused(site):
         run_cypher(site, query, {"n": limits.ROWS + 1})
 
 
-def test_large_answer_is_refused(embedded):
+def test_large_or_deep_answer_is_refused(embedded):
     assert_refused(embedded, {"UNWIND range(1, 40) AS i RETURN repeat('x', 1000000)": "32 MB"})
+    with pytest.raises(InvalidInput, match="nested too deeply"):
+        run_cypher(embedded, "RETURN $x", {"x": json.loads('{"a":' * 260 + "1" + "}" * 260)})
 
 
-def test_slow_query_is_stopped(site, monkeypatch):
-    monkeypatch.setattr(limits, "SECONDS", 1.0)
-    assert_refused(site, {ENDLESS: "time limit of 1 seconds"})
+def test_slow_query_is_stopped_and_others_do_not_queue_for_ever(site, monkeypatch):
+    run_cypher(site, "RETURN 1", {})
+    monkeypatch.setattr(limits, "AT_ONCE", 1)
+    monkeypatch.setattr(limits, "SECONDS", 1.5)
+    before = set(psutil.Process().children())
+    with ThreadPoolExecutor(1) as pool:
+        slow = pool.submit(run_cypher, site, ENDLESS, {})
+        [child] = eventually(lambda: set(psutil.Process().children()) - before)
+        monkeypatch.setattr(limits, "SECONDS", 0.05)
+        with pytest.raises(Unavailable, match="Too many queries"):
+            run_cypher(site, "RETURN 1", {})
+        with pytest.raises(InvalidInput, match="time limit"):
+            slow.result()
+    assert not child.is_running()
     if site.settings.neo4j_uri:
         running = "SHOW TRANSACTIONS YIELD metaData WHERE metaData.research IS NOT NULL"
         eventually(lambda: not site.store.driver.execute_query(running).records, seconds=10)
