@@ -15,6 +15,12 @@ Format = Annotated[
 ]
 
 
+def stored_id(text: str) -> str:
+    from graph.files import as_stored
+
+    return as_stored(text.encode(errors="replace").decode())
+
+
 def pairs(option: str, given: Iterable[str] | None) -> dict[str, str]:
     found = {}
     for text in given or ():

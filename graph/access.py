@@ -4,11 +4,11 @@ from typing import Any
 
 import polars as pl
 
-from graph.activities import ACTIVITIES
+from graph.activities import ACTIVITIES, own_id
 from graph.contacts import HASHED
 from graph.errors import NotFound
 from graph.records import EXPIRED
-from graph.schema import CALLED, CONTACT, EDGES, IS, USER
+from graph.schema import CALLED, CONTACT, EDGES, EVENTS, IS, USER
 from graph.stores import Store, Transaction
 from graph.writes.totals import undated_rows
 
@@ -27,7 +27,8 @@ def personal_data(store: Store, user: str) -> dict[str, Any]:
         totals = {activity.total: activity for activity in ACTIVITIES.values()}
         for edge in (edge for edge in EDGES if edge.source is USER):
             rows = tx.neighbours(edge, [user]).sort("target", *edge.key)
-            frames = {edge.name.lower(): rows.drop("undated", strict=False)}
+            shown = rows.with_columns(own_id()) if edge in EVENTS else rows
+            frames = {edge.name.lower(): shown.drop("undated", strict=False)}
             if activity := totals.get(edge):
                 frames[f"{edge.name.lower()}_undated"] = undated_rows(activity, rows)
             target = HASHED + pl.col("target") if edge.target is CONTACT else pl.col("target")
@@ -36,7 +37,7 @@ def personal_data(store: Store, user: str) -> dict[str, Any]:
                 data[name] = frame.select(named, pl.exclude("source", "target")).to_dicts()
         selves = tx.find(IS, "target", [user])["source"]
         data["called_by"] = tx.find(CALLED, "target", selves, ["source"])["source"].n_unique()
-        data["expired_events"] = sorted(tx.find(EXPIRED, "user", [user])["id"])
+        data["expired_events"] = sorted(tx.find(EXPIRED, "user", [user]).select(own_id())["id"])
         return data
 
     return store.read(read)

@@ -2,8 +2,17 @@
 
 from dataclasses import dataclass
 
+import polars as pl
+
 from graph import schema, tables
 from graph.shapes import Edge
+
+# A stored event's id is its user's id, this, and the event's own id. No id can hold a tab.
+ID_SEPARATOR = "\t"
+
+
+def own_id() -> pl.Expr:
+    return pl.col("id").str.split(ID_SEPARATOR).list.last()
 
 
 @dataclass(frozen=True)

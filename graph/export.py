@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from graph import schema, tables
-from graph.activities import ACTIVITIES, INSTALLS, Activity
+from graph.activities import ACTIVITIES, INSTALLS, Activity, own_id
 from graph.clock import wall_clock
 from graph.contacts import HASHED
 from graph.errors import InvalidInput
@@ -69,7 +69,9 @@ def _activity(activity: Activity, graph: Tables) -> pl.DataFrame:
         target = target.replace_strict(
             handles["handle"], handles["id"], default=HASHED + target, return_dtype=pl.String
         )
-    return rows.with_columns(target.alias(activity.target), user="source", time=_iso_time())
+    return rows.with_columns(
+        target.alias(activity.target), own_id(), user="source", time=_iso_time()
+    )
 
 
 def _reactions(graph: Tables) -> pl.DataFrame:

@@ -14,6 +14,7 @@ from flask.json.provider import JSONProvider
 from flask_cors import CORS
 from werkzeug.routing import BaseConverter
 
+from graph.files import as_stored
 from graph.files.options import MAX_ID_LENGTH
 from server import metrics, openapi
 from server.access import Guard
@@ -34,6 +35,9 @@ class _Id(BaseConverter):
     regex = rf"[^\x00-\x1f]{{1,{MAX_ID_LENGTH}}}?" + "".join(
         f"(?<!/{name})" for name in ("recommendations", "tokens", "export", "similar", "verdict")
     )
+
+    def to_python(self, value: str) -> str:
+        return as_stored(value)
 
 
 class _Json(JSONProvider):

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from graph.errors import InvalidInput, NotFound, Unavailable
+from graph.files import as_stored
 from recommender.context import clock_context
 from recommender.ranking.model import Model, Query, Ranked
 from recommender.ranking.selection import NOTHING
@@ -54,15 +55,14 @@ def recommend(live: Follower, user: str, paging: Paging, situation: Situation) -
     hidden, recent = (
         (NOTHING.apps, ()) if erased else people.holdings(user, reachable=live.reachable)
     )
-    context = situation.context
+    context = {as_stored(k).lower(): as_stored(v) for k, v in situation.context.items()}
     if situation.time:
         named = None if erased else snapshot.timezones.get(user)
         zone = ZoneInfo(named) if named else live.site.settings.timezone
-        context = clock_context(_local_time(situation.time, zone)) | dict(context)
+        context = clock_context(_local_time(situation.time, zone)) | context
     served = _served(paging)
-    query = Query(
-        None if erased else user, paging.depth(served), hidden, recent, situation.category, context
-    )
+    category = as_stored(situation.category) if situation.category else None
+    query = Query(None if erased else user, paging.depth(served), hidden, recent, category, context)
     ranked = snapshot.model.rank(query, stage.catalogue.shelf)
     return _page(snapshot.model, stage.catalogue, ranked, paging, served)
 

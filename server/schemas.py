@@ -30,7 +30,12 @@ class Window(BaseModel):
 class PageQuery(BaseModel):
     n: int = Field(10, ge=1, le=MAX_DEPTH)
     offset: int = Field(0, ge=0, le=MAX_DEPTH)
-    cursor: str = Field("", max_length=6 * MAX_DEPTH, description="The last page's `next`")
+    cursor: str = Field(
+        "",
+        max_length=6 * MAX_DEPTH,
+        pattern="^[A-Za-z0-9_-]*$",
+        description="The last page's `next`",
+    )
     order: Literal["balanced", "safest"] = "balanced"
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import polars as pl
 
+from graph.cypher import discard_copy
 from graph.erasure import remove_orphans
 from graph.imports import between_imports
 from graph.retention import expire_events
@@ -28,6 +29,7 @@ def upkeep(lease: Lease) -> str:
     tidied = site.store.read(read_jobs).filter(name="upkeep", state="succeeded")["position"]
     if site.store.head()["erased_at"] > max(tidied, default=0):
         remove_orphans(site, lease.write)
+    discard_copy(site)
     return f"{expired:,} events expired"
 
 

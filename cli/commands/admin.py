@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from cli.options import ACTOR, Format
+from cli.options import ACTOR, Format, stored_id
 
 app = typer.Typer()
 keys = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
@@ -14,6 +14,7 @@ snapshots = typer.Typer(help="List the kept models, or go back one.", no_args_is
 for name, group in (("keys", keys), ("users", users), ("snapshots", snapshots)):
     app.add_typer(group, name=name)
 
+Id = Annotated[str, Argument(parser=stored_id)]
 Count = Annotated[int, Option("-n", min=1, help="How many.")]
 
 
@@ -56,7 +57,7 @@ def revoke_key(id: Annotated[str, Argument(help="The key's id, or the key.")]) -
 
 
 @app.command()
-def verdict(app: str, verdict: Literal["malicious", "benign", "none"]) -> None:
+def verdict(app: Id, verdict: Literal["malicious", "benign", "none"]) -> None:
     """Block an app, clear a high-risk one, or withdraw a verdict."""
     from graph.installation import Installation
     from graph.verdicts import set_verdict
@@ -66,7 +67,7 @@ def verdict(app: str, verdict: Literal["malicious", "benign", "none"]) -> None:
 
 
 @users.command("export")
-def export_user(user: str) -> None:
+def export_user(user: Id) -> None:
     """Print everything that is stored about a person, as JSON."""
     from cli.output import show_json
     from graph.access import personal_data
@@ -77,7 +78,7 @@ def export_user(user: str) -> None:
 
 
 @users.command("erase")
-def erase_users(ids: list[str]) -> None:
+def erase_users(ids: Annotated[list[str], Argument(parser=stored_id)]) -> None:
     """Erase people for good, and train again to replace the snapshots that hold them."""
     from cli import tasks
     from cli.output import say

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from cli.options import Format, pairs
+from cli.options import Format, pairs, stored_id
 from graph.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
     import polars as pl
 
 app = typer.Typer()
-Apps = Annotated[list[str] | None, Argument(help="Every app, if none is named.")]
+Apps = Annotated[list[str] | None, Argument(help="Every app, if none is named.", parser=stored_id)]
 
 
 @app.command()
@@ -36,7 +36,7 @@ def train(format: Format = "table") -> None:
 
 @app.command()
 def recommend(
-    users: Annotated[list[str] | None, Argument(help="Users' ids.")] = None,
+    users: Annotated[list[str] | None, Argument(help="Users' ids.", parser=stored_id)] = None,
     everyone: Annotated[bool, Option("--all", help="Every user, by id.")] = False,
     n: Annotated[int, Option("-n", min=1, help="Apps for each.")] = 10,
     order: Literal["balanced", "safest"] = "balanced",

@@ -1,8 +1,8 @@
 """Files and posted records to validated frames, and back. docs/files.md lists what is accepted."""
 
 from graph.files.options import ReadOptions
-from graph.files.reading import Reading
+from graph.files.reading import Reading, as_stored
 from graph.files.sources import read, read_records
 from graph.files.writing import csv_text, write_table
 
-__all__ = ["ReadOptions", "Reading", "csv_text", "read", "read_records", "write_table"]
+__all__ = ["ReadOptions", "Reading", "as_stored", "csv_text", "read", "read_records", "write_table"]

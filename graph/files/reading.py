@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -103,6 +104,11 @@ def _trim(frame: pl.DataFrame, problems: list[Problem], posted: bool) -> pl.Data
             )
             problems += [(row, field, message) for row in text["row"].filter(fault)]
     return text.filter(~pl.col("row").is_in([row for row, _, _ in problems])) if problems else text
+
+
+def as_stored(name: str) -> str:
+    """An id from a URL or a command line, spelled as `_tidy` would have stored it."""
+    return unicodedata.normalize("NFC", name.strip(SPACE))
 
 
 def _tidy(text: pl.Series) -> pl.Series:

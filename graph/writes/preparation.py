@@ -4,7 +4,7 @@ import hashlib
 
 import polars as pl
 
-from graph.activities import ACTIVITIES, Activity
+from graph.activities import ACTIVITIES, ID_SEPARATOR, Activity
 from graph.contacts import contact_ids, hide_numbers
 from graph.installation import Installation
 from graph.tables import Kind, Table
@@ -48,8 +48,9 @@ def _identified(activity: Activity, rows: pl.DataFrame) -> pl.DataFrame:
         for text in chunk.to_series().cast(pl.Binary).to_list()
     ]
     ids = rows["id"].scatter(unnamed.arg_true(), pl.Series(digests, dtype=pl.String))
-    first = pl.col("id").is_null() | pl.col("id").is_first_distinct()
-    return rows.with_columns(ids).filter(first).drop("content")
+    # Two people's devices may both number their events from 1.
+    rows = rows.with_columns(id=rows["source"] + ID_SEPARATOR + ids)
+    return rows.filter(pl.col("id").is_null() | pl.col("id").is_first_distinct()).drop("content")
 
 
 def _spelled(name: str, dtype: pl.DataType) -> pl.Expr:

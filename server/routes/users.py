@@ -31,7 +31,7 @@ def recommendations(id: str, query: schemas.ListQuery) -> Response:
     }
     if query.location:
         context[LOCATION] = query.location
-    situation = lists.Situation(query.category or None, query.time, context)
+    situation = lists.Situation(query.category, query.time, context)
     return answer(lists.recommend(follower(), id, paging(query), situation))
 
 

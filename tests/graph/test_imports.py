@@ -178,6 +178,12 @@ def test_a_repeated_id_counts_once_and_an_unnamed_event_always_counts(site):
     assert totals(site) == [("ann", "maps", 4, 0)]
 
 
+def test_two_people_may_give_their_events_the_same_id(site):
+    events = [{"type": "install", "user": user, "app": "maps", "id": "1"} for user in "abc"]
+    assert store_events(site, events[:2]) == 2
+    assert store_events(site, events) == 1
+
+
 @pytest.mark.parametrize(
     ("types", "has"),
     [

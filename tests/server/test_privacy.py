@@ -134,3 +134,12 @@ def test_a_user_with_a_single_contact_cannot_read_that_contacts_apps(embedded):
     api = Api(embedded)
     assert api.page("nosy", n=30)["items"] == api.page("loner", n=30)["items"]
     assert api.get("/v1/users/nosy/export")["likes"] == []
+
+
+@pytest.mark.parametrize(("posted", "in_url"), [("noe\u0301", "noe%CC%81"), ("pad ", "pad%20")])
+def test_a_person_is_found_under_the_spelling_that_they_were_posted_with(embedded, posted, in_url):
+    api = Api(embedded)
+    api.post({"type": "install", "user": posted, "app": "maps"})
+    assert api.get(f"/v1/users/{in_url}/export")["installed"]
+    api("DELETE", f"/v1/users/{in_url}")
+    assert rows(embedded, USER) == []
