@@ -1,0 +1,49 @@
+"""Quality, time and memory through the command line, with default settings.
+
+Each FOLDER has `import/`, which Vouch is given, and `test.csv`, which only the scorer sees.
+"""
+
+import argparse
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import polars as pl
+
+from benchmarks.measuring import described, measured, pipeline, scored
+
+REPORTS = {"recommend": ["recommend", "--all"], "classify": ["classify"], "risk": ["risk"]}
+
+
+def without_verdicts(folder: Path, copy: Path) -> Path:
+    shutil.copytree(folder, copy, copy_function=shutil.copyfile)
+    apps = pl.read_csv(folder / "apps.csv", infer_schema=False)
+    apps.drop("verdict", strict=False).write_csv(copy / "apps.csv")
+    return copy
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("task", choices=REPORTS)
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--scorer", type=Path, required=True, help="SCORER TASK ANSWERS OUTPUT")
+    parser.add_argument("--peer", action="append", default=[], choices=["als", "ease"])
+    arguments = parser.parse_args()
+    for folder in arguments.folders:
+        with tempfile.TemporaryDirectory() as scratch:
+            data, out = folder / "import", Path(scratch, "out.csv")
+            if arguments.task == "risk":
+                data = without_verdicts(data, Path(scratch, "import"))
+            for method in ("vouch", *arguments.peer):
+                if method == "vouch":
+                    costs = pipeline(data, REPORTS[arguments.task], out, home=Path(scratch, "home"))
+                else:
+                    peers = Path(__file__).with_name("peers.py")
+                    costs = [measured(sys.executable, peers, method, data, out)]
+                figures = scored(arguments.scorer, arguments.task, folder / "test.csv", out)
+                print(f"{folder.name}, {method}: {figures}; {described(costs)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
