@@ -1,5 +1,7 @@
 """The API: a blueprint for each resource."""
 
-from server.routes import apps, cypher, data, events, health, jobs, keys, users
+from server.routes import apps, cypher, data, events, health, jobs, keys, users, widget
 
-BLUEPRINTS = [each.blueprint for each in (users, apps, events, cypher, jobs, keys, data, health)]
+BLUEPRINTS = [
+    each.blueprint for each in (users, apps, events, cypher, jobs, keys, data, health, widget)
+]
