@@ -28,6 +28,9 @@ BATCH = Node("_Batch", {"table": TEXT, "replace": BOOL, "rows": Type.BYTES})
 EXPIRED = Node("_Expired", {"user": TEXT}, indexed=("user",))
 TOMBSTONE = Node("_Tombstone", {})
 CREDENTIAL = Node("_Sealed", {"sealed": TEXT})
+LINK = Node("_Link", {"key": TEXT, "expires": TIME})
+# A row for each day, by UTC. It outlives the events that it counts.
+TALLY = Node("_Tally", {"impressions": INT, "clicks": INT, "installs": INT})
 AUDIT = Node(
     "_Audit",
     {"id": INT, "time": TIME, "actor": TEXT, "action": TEXT, "subject": TEXT, "detail": TEXT},
@@ -55,4 +58,7 @@ SNAPSHOT = Node(
     "_Snapshot", {"position": INT, "published": TIME, "checksums": TEXT, "damaged": BOOL}
 )
 
-RECORDS = (HEAD, LOG, IMPORT, BATCH, EXPIRED, TOMBSTONE, CREDENTIAL, AUDIT, JOB, SNAPSHOT)
+RECORDS = (
+    *(HEAD, LOG, IMPORT, BATCH, EXPIRED, TOMBSTONE),
+    *(CREDENTIAL, LINK, TALLY, AUDIT, JOB, SNAPSHOT),
+)

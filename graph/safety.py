@@ -35,7 +35,7 @@ def standings(
     apps = apps.join(main.unique("id"), on="id", how="left").sort("id")
     return apps.select(
         *("id", "name", "category", "predicted", "confidence", "icon", "url", "version"),
-        *("popularity", "listed", "verdict"),
+        *("popularity", "listed", "verdict", "permissions_digest"),
         level=_first_of("malicious", "unknown", pl.col("risk_level").fill_null("unknown")),
         score=_first_of(100.0, None, pl.col("risk_score")),
         reason=_first_of(

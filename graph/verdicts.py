@@ -1,21 +1,31 @@
 """An administrator's word on an app."""
 
 from graph import audit
-from graph.errors import NotFound
+from graph.errors import InvalidInput, NotFound
 from graph.schema import APP
 from graph.stores import Store, Transaction
 
 
-def set_verdict(store: Store, app: str, verdict: str | None, actor: str) -> None:
-    """`None` withdraws a verdict. A benign one lapses when the app's permissions change."""
+def set_verdict(
+    store: Store, app: str, verdict: str | None, actor: str, seen: str | None = None
+) -> str | None:
+    """Returns the verdict that the app had. `None` withdraws one.
 
-    def write(tx: Transaction) -> None:
-        if tx.one(APP, app) is None:
+    A benign verdict lapses when the app's permissions change, and is refused if they are no longer
+    those whose digest was `seen`.
+    """
+
+    def write(tx: Transaction) -> str | None:
+        if (record := tx.one(APP, app)) is None:
             raise NotFound(
                 f'There is no app "{app}". To block an app in advance, import it with a verdict.'
             )
+        if verdict == "benign" and seen not in (None, record["permissions_digest"] or ""):
+            raise InvalidInput("Its permissions have changed since you saw them. Look again.")
         tx.put(APP, id=app, verdict=verdict)
         audit.record(tx, actor, "verdict", app, verdict or "none")
-        tx.append("verdict", app)
+        tx.append("app", app)
+        before: str | None = record["verdict"]
+        return before
 
-    store.write(write)
+    return store.write(write)

@@ -11,8 +11,8 @@ import polars as pl
 from graph.errors import Unavailable
 from graph.imports import between_imports
 from graph.installation import Installation
-from graph.records import AUDIT, CREDENTIAL, EXPIRED, HEAD, LOG, SNAPSHOT, TOMBSTONE
-from graph.schema import APP, CONTACT, EDGES, IS, LOCATION, NODES, USER
+from graph.records import AUDIT, CREDENTIAL, EXPIRED, HEAD, LOG, SNAPSHOT, TALLY, TOMBSTONE
+from graph.schema import APP, CATEGORY, CONTACT, EDGES, IN_CATEGORY, IS, LOCATION, NODES, USER
 from graph.shapes import Edge, Shape
 from graph.stores import Transaction
 
@@ -20,7 +20,7 @@ type Tables = dict[Shape, pl.DataFrame]
 
 _SCANNED = (LOG, EXPIRED, AUDIT, *NODES, *EDGES)
 # Jobs and staged imports are work in hand, not data.
-KEPT: tuple[Shape, ...] = (HEAD, CREDENTIAL, TOMBSTONE, SNAPSHOT, *_SCANNED)
+KEPT: tuple[Shape, ...] = (HEAD, CREDENTIAL, TOMBSTONE, TALLY, SNAPSHOT, *_SCANNED)
 _ATTEMPTS = 5
 
 
@@ -47,9 +47,10 @@ def _brought_up_to_date(tx: Transaction, tables: Tables, since: int) -> Tables |
     if entries.height < len(positions) or "erasure" in entries["kind"]:
         return None
     users = entries["users"].explode(empty_as_null=False).unique().to_list()
-    judged = [entry.data for entry in tx.log(since, len(positions)) if entry.kind == "verdict"]
+    judged = [entry.data for entry in tx.log(since, len(positions)) if entry.kind == "app"]
     met: dict[Shape, set[str]] = {node: set() for node in NODES}
     met |= {USER: set(users), APP: set(judged)}
+    met[CATEGORY].update(replace(IN_CATEGORY, "source", judged)["target"])
     for edge in (edge for edge in EDGES if edge.source is USER):
         fresh = replace(edge, "source", users)
         met[edge.target].update(fresh["target"])

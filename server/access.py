@@ -3,11 +3,10 @@
 import math
 import time
 from collections.abc import Callable
-from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from apiflask import HTTPError
-from flask import Flask, Request, current_app
+from flask import Flask, Request, current_app, g, session
 from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
@@ -32,7 +31,9 @@ class Caller(NamedTuple):
         return f"key {self.key_id}"
 
 
-CALLER: ContextVar[Caller] = ContextVar("caller")
+def caller() -> Caller:
+    found: Caller = g.caller
+    return found
 
 
 def allow[View: Callable[..., Any]](*roles: str) -> Callable[[View], View]:
@@ -52,6 +53,11 @@ def roles_of(app: Flask, endpoint: str) -> tuple[str, ...]:
 def follower() -> Follower:
     live: Follower = current_app.extensions["follower"]
     return live
+
+
+def guard() -> Guard:
+    found: Guard = current_app.extensions["guard"]
+    return found
 
 
 def reachable() -> Follower:
@@ -80,8 +86,9 @@ class Guard:
         roles = roles_of(self._app, request.endpoint)
         if ANYONE in roles:
             return
-        caller = self._identify(request)
-        CALLER.set(caller)
+        in_console = request.endpoint.startswith("console.")
+        caller = self._from_session() if in_console else self._from_header(request)
+        g.caller = caller
         if rate := self._rates.get(caller.role):
             self._count(rate, "requests", caller.role, caller.user or caller.key_id)
         if caller.role not in roles:
@@ -90,17 +97,24 @@ class Guard:
         if names_a_user and request.view_args != {"id": caller.user}:
             raise Forbidden("This token is for another user.")
 
-    def _identify(self, request: Request) -> Caller:
-        scheme, _, credential = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
-        credential = credential.strip() if scheme.lower() == "bearer" else ""
+    def recognise(self, credential: str, request: Request) -> Caller | None:
         if credential and (caller := self._look_up(credential)):
             return caller
-        # Good keys are never slowed by others' failures, which may come through the same proxy.
-        self._count(FAILED_LOGINS_A_MINUTE, "failed logins", "address", str(request.remote_addr))
+        self.note_failure(request)
         if credential and self._live.reachable:
             self._live.after_write()  # the key may be a moment old
-            if caller := self._look_up(credential):
-                return caller
+            return self._look_up(credential)
+        return None
+
+    def note_failure(self, request: Request) -> None:
+        """Good keys are never slowed by others' failures, which may come through the same proxy."""
+        self._count(FAILED_LOGINS_A_MINUTE, "failed logins", "address", str(request.remote_addr))
+
+    def _from_header(self, request: Request) -> Caller:
+        scheme, _, credential = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
+        credential = credential.strip() if scheme.lower() == "bearer" else ""
+        if caller := self.recognise(credential, request):
+            return caller
         message = (
             "The key or token is wrong, revoked or expired."
             if credential
@@ -108,13 +122,24 @@ class Guard:
         )
         raise HTTPError(401, message, headers={"WWW-Authenticate": "Bearer"})
 
+    def _from_session(self) -> Caller:
+        if (
+            "key" in session
+            and session["key"] not in self._live.stage.roles
+            and self._live.reachable
+        ):
+            self._live.after_write()  # another process may have let in a key that is a moment old
+        if role := self._live.stage.roles.get(session.get("key", "")):
+            return Caller(role, session["key"])
+        raise HTTPError(401, "Log in at /login.")
+
     def _look_up(self, credential: str) -> Caller | None:
         stage = self._live.stage
         if not credential.startswith(tokens.PREFIX):
             key = stage.keys.get(digest(credential))
             return Caller(key.role, key.id) if key else None
         claims = tokens.verify(self._live.site.secret, credential)
-        if claims and claims[1] in stage.key_ids:
+        if claims and claims[1] in stage.roles:
             return Caller("token", claims[1], claims[0])
         return None
 

@@ -16,7 +16,7 @@ from werkzeug.routing import BaseConverter
 
 from graph.files import as_stored
 from graph.files.options import MAX_ID_LENGTH
-from server import metrics, openapi
+from server import console, metrics, openapi
 from server.access import Guard
 from server.live.follower import Follower
 from server.problems import answer_errors
@@ -24,6 +24,10 @@ from server.routes import BLUEPRINTS
 from workers.logs import REQUEST_ID
 
 MAX_BODY_BYTES = 10 * 2**20
+_ENDINGS = (
+    *("recommendations", "explanation", "tokens", "export"),
+    *("similar", "permissions", "verdict", "category"),
+)
 _GIVEN_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 _log = logging.getLogger("vouch.http")
 
@@ -32,9 +36,7 @@ class _Id(BaseConverter):
     """An id may hold a slash, but never swallows the name of the route that follows it."""
 
     part_isolating = False
-    regex = rf"[^\x00-\x1f]{{1,{MAX_ID_LENGTH}}}?" + "".join(
-        f"(?<!/{name})" for name in ("recommendations", "tokens", "export", "similar", "verdict")
-    )
+    regex = rf"[^\x00-\x1f]{{1,{MAX_ID_LENGTH}}}?" + "".join(f"(?<!/{name})" for name in _ENDINGS)
 
     def to_python(self, value: str) -> str:
         return as_stored(value)
@@ -70,7 +72,9 @@ def create_app(live: Follower) -> APIFlask:
         exact = [re.compile(rf"{re.escape(origin)}\Z", re.IGNORECASE) for origin in origins]
         exposed = ["Retry-After", "X-Request-Id"]
         CORS(app, origins=exact, always_send=False, expose_headers=exposed, max_age=600)
-    _watch(app, Guard(app, live))
+    app.extensions["guard"] = Guard(app, live)
+    _watch(app, app.extensions["guard"])
+    console.install(app)
     return app
 
 
@@ -97,5 +101,5 @@ def _watch(app: APIFlask, guard: Guard) -> None:
             facts = {"method": method, "route": route, "status": status}
             _log.log(level, "request", extra=facts | {"seconds": round(seconds, 5)})
         response.headers.add("X-Request-Id", REQUEST_ID.get())
-        response.headers.add("Cache-Control", "no-store")
+        response.headers.setdefault("Cache-Control", "no-store")
         return response

@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 from graph.errors import InvalidInput, NotFound, Unavailable
 from graph.files import as_stored
 from recommender.context import clock_context
-from recommender.ranking.model import Model, Query, Ranked
+from recommender.ranking.model import Model, Query, Ranked, Shelf
 from recommender.ranking.selection import NOTHING
 from server.live.catalogue import Catalogue
 from server.live.follower import Follower
@@ -48,23 +48,24 @@ class Situation:
 
 
 def recommend(live: Follower, user: str, paging: Paging, situation: Situation) -> Page:
+    stage, served = live.stage, _served(paging)
+    model = _trained(live, stage).model
+    query = _query(live, stage, user, paging.depth(served), situation)
+    return _page(model, stage.catalogue, model.rank(query, stage.catalogue.shelf), paging, served)
+
+
+def locate(
+    live: Follower, user: str, app: str, order: Order, situation: Situation
+) -> tuple[int, dict[str, Any]] | None:
+    """An app's number in a person's whole list, and its item there."""
     stage = live.stage
-    snapshot, people = _trained(live, stage), stage.people
-    assert people
-    erased = stage.is_erased(user)
-    hidden, recent = (
-        (NOTHING.apps, ()) if erased else people.holdings(user, reachable=live.reachable)
-    )
-    context = {as_stored(k).lower(): as_stored(v) for k, v in situation.context.items()}
-    if situation.time:
-        named = None if erased else snapshot.timezones.get(user)
-        zone = ZoneInfo(named) if named else live.site.settings.timezone
-        context = clock_context(_local_time(situation.time, zone)) | context
-    served = _served(paging)
-    category = as_stored(situation.category) if situation.category else None
-    query = Query(None if erased else user, paging.depth(served), hidden, recent, category, context)
-    ranked = snapshot.model.rank(query, stage.catalogue.shelf)
-    return _page(snapshot.model, stage.catalogue, ranked, paging, served)
+    model, shelf = _trained(live, stage).model, stage.catalogue.shelf
+    ranked = model.rank(_query(live, stage, user, len(model.apps), situation), shelf)
+    apps = ranked.apps[_in_order(model, shelf, ranked, order)]
+    for at in (apps == model.app_index.get(app, -1)).nonzero()[0].tolist():
+        paging = Paging(1, at, order=order)
+        return at + 1, _page(model, stage.catalogue, ranked, paging, ())["items"][0]
+    return None
 
 
 def similar(live: Follower, app: str, paging: Paging) -> Page:
@@ -89,24 +90,46 @@ def _trained(live: Follower, stage: Stage) -> Snapshot:
     return stage.snapshot
 
 
+def _query(live: Follower, stage: Stage, user: str, n: int, situation: Situation) -> Query:
+    assert stage.people and stage.snapshot
+    erased = stage.is_erased(user)
+    context = {as_stored(k).lower(): as_stored(v) for k, v in situation.context.items()}
+    if situation.time:
+        named = None if erased else stage.snapshot.timezones.get(user)
+        zone = ZoneInfo(named) if named else live.site.settings.timezone
+        context = clock_context(_local_time(situation.time, zone)) | context
+    category = as_stored(situation.category) if situation.category else None
+    if erased:
+        return Query(None, n, NOTHING.apps, (), category, context)
+    hidden, recent = stage.people.holdings(user, reachable=live.reachable)
+    return Query(user, n, hidden, recent, category, context)
+
+
+def _in_order(model: Model, shelf: Shelf, ranked: Ranked, order: Order) -> list[int]:
+    """Positions in the ranking. The gate is here, last, whatever made the list."""
+    passed: list[int] = shelf.allowed.take(ranked.apps).nonzero()[0].tolist()
+    if order == "safest":
+        safety = _safety(model, shelf, ranked)
+        passed.sort(key=lambda at: (at // SAFEST_AMONG, safety[at]))
+    return passed
+
+
+def _safety(model: Model, shelf: Shelf, ranked: Ranked) -> list[tuple[float, float, int]]:
+    columns = (shelf.risk.take(ranked.apps), -model.popularity.take(ranked.apps), ranked.apps)
+    return list(zip(*(column.tolist() for column in columns), strict=True))
+
+
 def _page(
     model: Model, catalogue: Catalogue, ranked: Ranked, paging: Paging, served: Sequence[int]
 ) -> Page:
     apps, scores, shelf = ranked.apps.tolist(), ranked.scores.tolist(), catalogue.shelf
-
-    def safety(at: int) -> tuple[float, float, int]:
-        return shelf.risk.item(apps[at]), -model.popularity.item(apps[at]), apps[at]
-
-    # The gate, last, whatever made the list.
-    order = shelf.allowed.take(ranked.apps).nonzero()[0].tolist()
-    if paging.order == "safest":
-        order.sort(key=lambda at: (at // SAFEST_AMONG, safety(at)))
+    order = _in_order(model, shelf, ranked, paging.order)
     if seen := set(served):
         order = [at for at in order if _mark(model.apps[apps[at]]) not in seen]
     end = paging.offset + paging.n
     chosen = order[paging.offset : end]
     if paging.order == "safest":
-        chosen.sort(key=safety)
+        chosen.sort(key=_safety(model, shelf, ranked).__getitem__)
     items = [
         {
             **catalogue.card(apps[at]),

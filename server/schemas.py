@@ -3,8 +3,9 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictInt, StrictStr
 
+from graph.files import as_stored
 from server.lists import MAX_DEPTH
 
 MAX_EVENTS = 10_000
@@ -13,6 +14,7 @@ Level = Literal["low", "medium", "high", "unknown", "malicious"]
 Verdict = Literal["malicious", "benign"]
 Role = Literal["admin", "service", "researcher"]
 Text = Annotated[str, Field(max_length=256)]
+Label = Annotated[Text, Field(pattern=r"^[^|\x00-\x1f]+$"), AfterValidator(as_stored)]
 
 
 class Problem(BaseModel):
@@ -25,6 +27,16 @@ class Problem(BaseModel):
 class Window(BaseModel):
     n: int = Field(100, ge=1, le=1000)
     offset: int = Field(0, ge=0, le=10**9)
+
+
+class Search(Window):
+    search: Text = ""
+
+
+class AppsQuery(Search):
+    only: Literal[Level, "withheld", "uncertain", "judged"] | None = Field(
+        None, description="A level, a review queue, or the apps that have a verdict"
+    )
 
 
 class PageQuery(BaseModel):
@@ -43,6 +55,10 @@ class ListQuery(PageQuery):
     category: Text = ""
     location: Text = Field("", description="A location's id")
     time: Text = Field("", description="ISO 8601, or epoch seconds or milliseconds")
+
+
+class WhyNotQuery(ListQuery):
+    app: str = Field(min_length=1, max_length=256, description="Its id or name")
 
 
 class Risk(BaseModel):
@@ -73,6 +89,20 @@ class Page(BaseModel):
     next: str | None
 
 
+class WhyNot(BaseModel):
+    app: str
+    name: str
+    answer: Literal["listed", "outranked", "owned", "dismissed", "withheld", "filtered", "new"]
+    detail: str
+    rank: int | None
+    item: Item | None
+
+
+class People(BaseModel):
+    items: list[str]
+    total: int
+
+
 class AppSummary(Card):
     id: str
     category_source: Literal["given", "predicted", "none"]
@@ -95,6 +125,22 @@ class App(AppSummary):
 class Apps(BaseModel):
     items: list[AppSummary]
     total: int
+
+
+class Access(BaseModel):
+    can: str
+    grade: Literal["grave", "serious", "moderate", "everyday"]
+    asking: int = Field(description="How many of the peers can do the same")
+
+
+class PermissionReport(BaseModel):
+    category: str | None
+    peers: int
+    items: list[Access]
+
+
+class Correction(BaseModel):
+    category: Label | None = Field(description="null leaves it to the classifier")
 
 
 class Judgement(BaseModel):
@@ -224,7 +270,8 @@ class Findings(BaseModel):
 
 class ImportQuery(BaseModel):
     name: str = Field(
-        pattern=r"^[A-Za-z0-9][A-Za-z0-9 ._()-]{0,99}$",
+        pattern=r"^[^./\\\x00-\x1f][^/\\\x00-\x1f]*$",
+        max_length=255,
         description="The file's name, which tells its table and format",
         examples=["usage.csv"],
     )
@@ -232,6 +279,7 @@ class ImportQuery(BaseModel):
     map: Text | None = Field(None, description="FILE_COLUMN=TABLE_COLUMN; may be repeated")
     replace: bool = False
     skip_bad_rows: bool = False
+    dry_run: bool = Field(False, description="Check the file, and change nothing")
     date_order: Literal["day-first", "month-first"] | None = None
     decimal: Literal["point", "comma"] | None = None
     encoding: str = Field("utf-8", pattern=r"^[A-Za-z0-9_-]{1,40}$")

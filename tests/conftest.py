@@ -10,6 +10,7 @@ from graph.files import read
 from graph.imports import run_import
 from graph.installation import Installation
 from graph.settings import Settings
+from tests.browser import browser, page  # noqa: F401
 from tests.support import Vouch, empty_neo4j, train
 
 for name in [name for name in os.environ if name.startswith("VOUCH_")]:

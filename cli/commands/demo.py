@@ -25,6 +25,7 @@ def demo(host: Host = "127.0.0.1", port: Port = 8000) -> None:
     from graph import keys
     from graph.files import read
     from graph.installation import Installation
+    from graph.links import create_code
     from server.lists import Paging, Situation
     from server.serving import check_port, serve
 
@@ -45,14 +46,15 @@ def demo(host: Host = "127.0.0.1", port: Port = 8000) -> None:
         tasks.require_success(tasks.train(site))
         for old in (key for key in keys.list_keys(site) if key.name == _KEY_NAME):
             keys.revoke_key(site, old.id, ACTOR)
-        key = keys.create_key(site, "admin", _KEY_NAME, ACTOR)[1]
+        record, key = keys.create_key(site, "admin", _KEY_NAME, ACTOR)
 
         say("\nThe sample's people and apps are generated. Here is what Vouch offers alice:\n")
         rows = recommendations(site, ["alice"], Paging(5), Situation())
         show(rows, "table", ("name", "category", "risk", "reason"))
         url = f"http://{host}:{port}"
         print(
-            f"\nExplore the API at {url}/docs, with the key {key}\n\n"
+            f"\nOpen the console: {url}/login?code={create_code(site.store, record.id)}\n"
+            "That link works once. The key below logs in too, and calls the API:\n\n"
             f"  curl -H 'Authorization: Bearer {key}' {url}/v1/users/alice/recommendations\n"
             f"  VOUCH_HOME={shlex.quote(str(site.settings.home))} vouch risk\n\n"
             "Ctrl-C stops the server.",

@@ -66,7 +66,7 @@ def recommend(
 def classify(apps: Apps = None, format: Format = "table") -> None:
     """List apps' categories, given or predicted."""
     from cli.output import show
-    from server.reports import categories
+    from server.reports.apps import categories
 
     show(categories(_standings(apps)), format)
 
@@ -75,7 +75,7 @@ def classify(apps: Apps = None, format: Format = "table") -> None:
 def risk(apps: Apps = None, format: Format = "table") -> None:
     """List apps' risk, safest first."""
     from cli.output import show
-    from server.reports import risks
+    from server.reports.apps import risks
 
     show(risks(_standings(apps)), format, ("app", "name", "score", "level", "withheld", "reason"))
 
@@ -90,13 +90,27 @@ def cypher(
     format: Format = "table",
 ) -> None:
     """Run one read-only Cypher query."""
-    from cli.answers import parameter, show_answer
+    from cli.output import show, show_json
     from graph.cypher import run_cypher
     from graph.installation import Installation
+    from server.reports.answers import as_frame
 
-    values = {name: parameter(text) for name, text in pairs("--param", parameters).items()}
+    values = {name: _parameter(text) for name, text in pairs("--param", parameters).items()}
     with Installation() as site:
-        show_answer(run_cypher(site, query, values), format)
+        answer = run_cypher(site, query, values)
+    if format == "json":
+        show_json([dict(zip(answer.columns, row, strict=True)) for row in answer.rows])
+    else:
+        show(as_frame(answer), format)
+
+
+def _parameter(text: str) -> object:
+    import orjson
+
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return text
 
 
 def _standings(ids: list[str] | None) -> pl.DataFrame:

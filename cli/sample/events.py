@@ -1,9 +1,10 @@
 """What one of the sample's people does in the weeks that it covers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from random import Random
 
+from cli.sample.catalogue import App
 from cli.sample.people import PLACES, TIMEZONE, Person
 
 type Row = dict[str, object]
@@ -17,7 +18,7 @@ def installs(person: Person, random: Random) -> Iterator[Row]:
     for app in person.apps:
         day = _DAYS[0] - timedelta(random.randint(1, 200))
         when = _moment(day, random.choice(_WAKING_HOURS), random)
-        yield {"user": person.id, "app": app.id, "time": when}
+        yield {"user": person.id, "app": app.id, "time": when, "recommendation": None}
 
 
 def usage(person: Person, random: Random) -> Iterator[Row]:
@@ -66,6 +67,24 @@ def visits(person: Person, random: Random) -> Iterator[Row]:
             if day.weekday() in person.days[place]:
                 when = _moment(day, arrival, random, within=600)
                 yield {"user": person.id, "location": place, "time": when}
+
+
+def feedback(person: Person, apps: Sequence[App], random: Random) -> Iterator[Row]:
+    """A look or two at the shop's list, with a click now and then."""
+    others = [app for app in apps if app not in person.apps]
+    for look, day in enumerate(random.sample(_DAYS, 2)):
+        shown = {"user": person.id, "time": _moment(day, random.choice(_WAKING_HOURS), random)}
+        for app in random.sample(others, 4):
+            seen = shown | {"app": app.id, "recommendation": f"{person.id}-{look}"}
+            yield seen | {"type": "impression"}
+            if random.random() < 0.12:
+                yield seen | {"type": "click"}
+
+
+def installs_after(clicks: Iterable[Row], random: Random) -> Iterator[Row]:
+    for click in clicks:
+        if click["type"] == "click" and random.random() < 0.3:
+            yield {name: click[name] for name in ("user", "app", "time", "recommendation")}
 
 
 def _whereabouts(person: Person, day: date, hour: int) -> str | None:

@@ -29,7 +29,7 @@ def _tables(random: Random) -> dict[str, list[events.Row]]:
     regulars = [p for p in people.values() if p.id not in (ONLY_CALLS, ONLY_VISITS)]
     caller = replace(people[ONLY_CALLS], places={})
     visitor = replace(people[ONLY_VISITS], places={"hospital": [7, 19]})
-    return {
+    tables: dict[str, list[events.Row]] = {
         "apps": app_rows(apps),
         "users": [{"id": p.id, "phone": p.phone, "timezone": TIMEZONE} for p in people.values()],
         "locations": [
@@ -47,6 +47,9 @@ def _tables(random: Random) -> dict[str, list[events.Row]]:
         "calls": _log(events.calls(p, random) for p in [*regulars, caller]),
         "visits": _log(events.visits(p, random) for p in [*regulars, visitor]),
     }
+    feedback = _log(events.feedback(p, apps, random) for p in regulars)
+    installs = _log([tables["installs"], events.installs_after(feedback, random)])
+    return tables | {"installs": installs, "feedback": feedback}
 
 
 def _log(lives: Iterable[Iterable[events.Row]]) -> list[events.Row]:

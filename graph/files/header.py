@@ -71,12 +71,15 @@ class Header:
     table: Table
     rename: Mapping[str, str] = field(default_factory=dict)
     used: set[str] = field(default_factory=set)
+    matched: dict[str, dict[str, str | None]] | None = None
 
     def match(self, names: Sequence[str]) -> list[str | None]:
         """For each name: a declared column, EXTRA and a key, or None if it is nameless."""
         targets, used = self._match(names)
         limit(max(map(len, names), default=0), MAX_ID_LENGTH, "characters in a column's name")
         self.used.update(used)
+        if self.matched is not None:
+            self.matched.setdefault(self.table.name, {}).update(zip(names, targets, strict=True))
         return targets
 
     def score(self, names: Sequence[str]) -> tuple[bool, int]:
@@ -160,7 +163,7 @@ class Header:
             if (
                 old in keys
                 and plain.get(old) not in needed
-                and (new in declared or old not in declared)
+                and (new in declared or old not in declared or right.partition(".")[0] in NESTS)
             ):
                 renamed[old] = right
             elif old not in keys or plain.get(old) != new:

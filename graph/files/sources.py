@@ -35,16 +35,22 @@ _DEFAULTS = ReadOptions()
 
 
 def read(
-    paths: Sequence[Path], table: str | None = None, options: ReadOptions = _DEFAULTS
+    paths: Sequence[Path],
+    table: str | None = None,
+    options: ReadOptions = _DEFAULTS,
+    matched: dict[str, dict[str, str | None]] | None = None,
 ) -> list[Reading]:
-    """A reading for each file or sheet. A fault of a whole file raises InvalidInput."""
+    """A reading for each file or sheet. A fault of a whole file raises InvalidInput.
+
+    Even then, `matched` is told for each table what each of its file's columns was taken for.
+    """
     if table is not None and table.strip().lower() not in TABLES:
         raise InvalidInput(f"There is no table called {table}. The tables are {_NAMES}.")
     if webencodings.lookup(options.encoding) is None:
         raise InvalidInput(f"--encoding {options.encoding} is unknown. Try windows-1252.")
     stated = TABLES[table.strip().lower()] if table else None
     used: set[str] = set()
-    headers = {t: Header(t, options.rename, used) for t in TABLES.values()}
+    headers = {t: Header(t, options.rename, used, matched) for t in TABLES.values()}
     files = {file.resolve(): file for path in paths for file in _files(path)}
     names = [file.name for file in files.values()]
     readings = []

@@ -10,6 +10,7 @@ from graph.schema import CONTACT, LOCATION, USER
 from graph.stores import Transaction
 from graph.writes.inventory import write_feedback, write_installs
 from graph.writes.people import meet_contacts, meet_users
+from graph.writes.tallies import add_to_tallies
 from graph.writes.totals import add_to_totals
 
 
@@ -30,7 +31,9 @@ def write_activity(
     tx.upsert(event, new.drop_nulls("time").select(list(event.columns)))
     if activity.total:
         add_to_totals(tx, activity, new)
-    elif activity is INSTALLS:
+        return new
+    add_to_tallies(tx, new)
+    if activity is INSTALLS:
         # An inventory is the whole truth, including installs that were reported before.
         write_installs(tx, rows if replace else new, replace=replace)
     else:

@@ -1,5 +1,6 @@
 """Every app's present standing, laid out along a model's apps."""
 
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -34,7 +35,7 @@ class Catalogue:
         self.position, self.apps = store.read(lambda tx: (tx.head()["position"], standings(tx)))
         self._has_catalogue = self.apps["listed"].any()
         self._cards: dict[int, dict[str, Any]] = {}
-        self._judged: dict[str, Row] = {}
+        self._refreshing = threading.Lock()
         size = len(model.apps) if model else 0
         self.shelf = Shelf(np.zeros(size, np.bool_), np.zeros(size, np.float32))
         if model:
@@ -42,10 +43,9 @@ class Catalogue:
             self._shelve(self.apps.join(order, on="id"))
 
     def find(self, id: str) -> Row | None:
-        at = self.apps["id"].search_sorted(id)
-        if at == self.apps.height or self.apps["id"][at] != id:
-            return self._judged.get(id)
-        return self._judged.get(id) or self.apps.row(at, named=True)
+        apps = self.apps
+        at = apps["id"].search_sorted(id)
+        return apps.row(at, named=True) if at < apps.height and apps["id"][at] == id else None
 
     def card(self, at: int) -> dict[str, Any]:
         """For an app that the shelf allows."""
@@ -58,13 +58,17 @@ class Catalogue:
         return cards[at]
 
     def refresh(self, ids: Sequence[str]) -> None:
-        """Read these apps again, after a verdict."""
-        apps = self._store.read(lambda tx: standings(tx, ids, has_catalogue=self._has_catalogue))
-        self._judged |= {app["id"]: app for app in apps.to_dicts()}
-        self._cards = {}
-        if self._model:
-            at = pl.Series("at", [self._model.app_index.get(id) for id in apps["id"]], pl.Int64)
-            self._shelve(apps.with_columns(at).drop_nulls("at"))
+        """Read these apps again, after a verdict or a correction."""
+        with self._refreshing:
+            apps = self._store.read(
+                lambda tx: standings(tx, ids, has_catalogue=self._has_catalogue)
+            )
+            if self._model:
+                at = pl.Series("at", [self._model.app_index.get(id) for id in apps["id"]], pl.Int64)
+                self._shelve(apps.with_columns(at).drop_nulls("at"))
+            others = self.apps.filter(~pl.col("id").is_in(apps["id"].implode()))
+            self.apps = others.merge_sorted(apps, "id").rechunk()
+            self._cards = {}
 
     def _shelve(self, apps: pl.DataFrame) -> None:
         at = apps["at"].to_numpy()

@@ -55,8 +55,8 @@ class Stage:
     def _apply(self, entries: list[Entry]) -> None:
         unseen = [entry for entry in entries if entry.position > self.catalogue.position]
         kinds = {entry.kind for entry in unseen}
-        if "verdict" in kinds:
-            self.catalogue.refresh([entry.data for entry in unseen if entry.kind == "verdict"])
+        if "app" in kinds:
+            self.catalogue.refresh([entry.data for entry in unseen if entry.kind == "app"])
         if "keys" in kinds:
             self._read_keys()
         for entry in entries:
@@ -81,7 +81,7 @@ class Stage:
     def _read_keys(self) -> None:
         keys = list_keys(self._site)
         self.keys: dict[str, Key] = {key.digest: key for key in keys}
-        self.key_ids = {key.id for key in keys}
+        self.roles: dict[str, str] = {key.id: key.role for key in keys}
 
     def _read_tombstones(self, erased_at: int) -> None:
         self._erased = frozenset(self._site.store.scan(TOMBSTONE)["id"])

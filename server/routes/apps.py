@@ -1,33 +1,28 @@
-from contextlib import suppress
 from typing import Any
 
-import polars as pl
 from apiflask import APIBlueprint
 from flask import Response
 
-from graph.errors import NotFound, Unavailable
-from graph.safety import standings
+from graph.corrections import given, set_labels
 from graph.verdicts import set_verdict
-from server import lists, reports, schemas
-from server.access import CALLER, KEYS, allow, follower, reachable
+from server import lists, schemas
+from server.access import KEYS, allow, caller, follower, reachable
+from server.reports.apps import described, selection, summary
+from server.reports.permissions import permission_report
 from server.routes.pages import answer, paging
 
 blueprint = APIBlueprint("apps", __name__, url_prefix="/v1/apps")
 
 
 @blueprint.get("")
-@allow("admin", "researcher")
-@blueprint.input(schemas.Window, location="query", arg_name="query")
+@allow(*KEYS)
+@blueprint.input(schemas.AppsQuery, location="query", arg_name="query")
 @blueprint.output(schemas.Apps)
-def report(query: schemas.Window) -> dict[str, Any]:
-    """Every app's category and risk, by id, including those that are withheld"""
-    live = reachable()
-    apps = live.stage.catalogue.apps
-    ids = apps["id"].slice(query.offset, query.n).to_list()
-    page: pl.DataFrame = live.site.store.read(
-        lambda tx: standings(tx, ids, has_catalogue=apps["listed"].any())
-    )
-    return {"items": [reports.summary(app) for app in page.to_dicts()], "total": apps.height}
+def report(query: schemas.AppsQuery) -> dict[str, Any]:
+    """Every app's category and risk, including those that are withheld"""
+    apps = selection(follower().stage.catalogue.apps, query.only, query.search)
+    page = apps.slice(query.offset, query.n).to_dicts()
+    return {"items": [summary(app) for app in page], "total": apps.height}
 
 
 @blueprint.get("/<id:id>")
@@ -35,7 +30,7 @@ def report(query: schemas.Window) -> dict[str, Any]:
 @blueprint.output(schemas.App)
 def app(id: str) -> dict[str, Any]:
     """An app, with its risk and whether it is withheld"""
-    return _described(id)
+    return described(follower(), id)
 
 
 @blueprint.get("/<id:id>/similar")
@@ -47,6 +42,14 @@ def similar(id: str, query: schemas.PageQuery) -> Response:
     return answer(lists.similar(follower(), id, paging(query)))
 
 
+@blueprint.get("/<id:id>/permissions")
+@allow(*KEYS, "token")
+@blueprint.output(schemas.PermissionReport)
+def permissions(id: str) -> dict[str, Any]:
+    """What an app can do, beside the others of its category"""
+    return permission_report(reachable(), id)
+
+
 @blueprint.put("/<id:id>/verdict")
 @allow("admin")
 @blueprint.input(schemas.Judgement, arg_name="body")
@@ -54,20 +57,18 @@ def similar(id: str, query: schemas.PageQuery) -> Response:
 def verdict(id: str, body: schemas.Judgement) -> dict[str, Any]:
     """Block an app, or clear a high-risk one, at once"""
     live = reachable()
-    set_verdict(live.site.store, id, body.verdict, CALLER.get().actor)
+    set_verdict(live.site.store, id, body.verdict, caller().actor)
     live.after_write()
-    return _described(id)
+    return described(live, id)
 
 
-def _described(id: str) -> dict[str, Any]:
-    live = follower()
-    catalogue = live.stage.catalogue
-    details = {}
-    if live.reachable:
-        with suppress(Unavailable):
-            details = reports.details(live.site.store, id)
-            if catalogue.find(id) is None:  # first met in an event, since the catalogue was read
-                catalogue.refresh([id])
-    if (record := catalogue.find(id)) is None:
-        raise NotFound("There is no such app.")
-    return reports.summary(record) | details
+@blueprint.put("/<id:id>/category")
+@allow("admin")
+@blueprint.input(schemas.Correction, arg_name="body")
+@blueprint.output(schemas.App)
+def category(id: str, body: schemas.Correction) -> dict[str, Any]:
+    """Correct an app's category"""
+    live = reachable()
+    set_labels(live.site.store, id, given(body.category), caller().actor)
+    live.after_write()
+    return described(live, id)

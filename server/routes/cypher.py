@@ -1,9 +1,10 @@
 from threading import Semaphore
+from typing import Any
 
 from apiflask import APIBlueprint, HTTPError
 from flask import Response, jsonify
 
-from graph.cypher import run_cypher
+from graph.cypher import Answer, run_cypher
 from server import schemas
 from server.access import allow, reachable
 
@@ -18,9 +19,13 @@ _RUNNING = Semaphore(2)
 @blueprint.output(schemas.Answer)
 def query(body: schemas.Cypher) -> Response:
     """Run one read-only Cypher query"""
+    return jsonify(run_in_turn(body.query, body.parameters or {}))
+
+
+def run_in_turn(query: str, parameters: dict[str, Any]) -> Answer:
     if not _RUNNING.acquire(timeout=2):
         raise HTTPError(429, "Two queries are running already.", headers={"Retry-After": "2"})
     try:
-        return jsonify(run_cypher(reachable().site, body.query, body.parameters or {}))
+        return run_cypher(reachable().site, query, parameters)
     finally:
         _RUNNING.release()

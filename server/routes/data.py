@@ -7,16 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from apiflask import APIBlueprint
-from flask import Response, request, send_file
+from flask import Response, send_file
 
 from graph.backup import read_backup
-from graph.errors import InvalidInput
 from graph.export import export
-from graph.files import ReadOptions, read
-from graph.files.options import MAX_BYTES, parse_renames
-from graph.imports import refuse_bad_rows, run_import
 from server import schemas
 from server.access import allow, reachable
+from server.uploads import import_upload, read_upload, received
 from workers.backups import back_up, bring_back
 
 blueprint = APIBlueprint("data", __name__, url_prefix="/v1")
@@ -31,16 +28,9 @@ _UPLOAD = {"required": True, "content": {"application/octet-stream": {"schema": 
 @blueprint.doc(extensions={"requestBody": _UPLOAD})
 def upload(query: schemas.ImportQuery) -> dict[str, Any]:
     """Import the file that is the request's body"""
-    live = reachable()
-    options = ReadOptions(
-        parse_renames(request.args.getlist("map")), query.date_order, query.decimal, query.encoding
-    )
-    with tempfile.TemporaryDirectory(prefix="vouch-") as folder:
-        readings = read([_received(Path(folder, query.name))], query.table, options)
-    if not query.skip_bad_rows:
-        refuse_bad_rows(readings, "Correct them, or pass skip_bad_rows=true.")
-    run_import(live.site, readings, replace=query.replace)
-    live.load()
+    live, file = reachable(), read_upload(query)
+    import_upload(live, file, query)
+    readings = file.readings
     return {
         "rows": sum(reading.frame.height for reading in readings),
         "skipped": [line for reading in readings for line in reading.describe(1000)],
@@ -85,19 +75,10 @@ def backup() -> Response:
 def restore() -> str:
     """Restore the backup that is the request's body, into a store without data"""
     live = reachable()
-    with tempfile.TemporaryDirectory(prefix="vouch-") as folder:
-        bring_back(live.site, read_backup(_received(Path(folder, "The upload"))))
+    with received("The upload") as path:
+        bring_back(live.site, read_backup(path))
     live.load()
     return ""
-
-
-def _received(path: Path) -> Path:
-    request.max_content_length = MAX_BYTES
-    with path.open("wb") as file:
-        shutil.copyfileobj(request.stream, file, 2**20)
-        if not file.tell():
-            raise InvalidInput("The request has no body. Send the file as it is, not as a form.")
-    return path
 
 
 def _download(name: str, write: Callable[[Path], None]) -> Response:

@@ -7,7 +7,8 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from graph.errors import Unavailable
 from server import metrics, schemas
-from server.access import ANYONE, KEYS, allow, follower
+from server.access import ANYONE, KEYS, allow, follower, reachable
+from server.reports.overview import overview
 from workers.doctor import examine
 
 blueprint = APIBlueprint("health", __name__)
@@ -43,6 +44,13 @@ def ready() -> dict[str, Any]:
 def prometheus() -> Response:
     """Prometheus metrics"""
     return Response(metrics.exposition(follower()), content_type=CONTENT_TYPE_LATEST)
+
+
+@blueprint.get("/v1/overview")
+@allow(*KEYS)
+def summary() -> dict[str, Any]:
+    """What is in the graph, how fresh the model is, and what needs attention"""
+    return overview(reachable())
 
 
 @blueprint.get("/v1/doctor")

@@ -4,8 +4,9 @@ from typing import Any
 from apiflask import APIBlueprint
 
 from graph.errors import NotFound, Unavailable
+from graph.installation import Installation
 from server import schemas
-from server.access import CALLER, allow, reachable
+from server.access import allow, caller, reachable
 from workers import snapshots
 from workers.dispatch import wake_workers
 from workers.queue import read_jobs, request_run
@@ -39,10 +40,7 @@ def job(id: str) -> dict[str, Any]:
 def train() -> dict[str, Any]:
     """Queue every job"""
     site = reachable().site
-    run = request_run(site.store)
-    if site.settings.redis_url:
-        with suppress(Unavailable):  # beat's next tick starts it
-            wake_workers(site.settings)
+    run = start_training(site)
     return {"items": site.store.read(read_jobs).filter(run=run).to_dicts()}
 
 
@@ -60,6 +58,14 @@ def history() -> dict[str, Any]:
 def rollback() -> dict[str, Any]:
     """Serve the previous model until the next training"""
     live = reachable()
-    snapshots.roll_back(live.site, CALLER.get().actor)
+    snapshots.roll_back(live.site, caller().actor)
     live.load()
     return {"items": live.site.store.read(snapshots.history).to_dicts()}
+
+
+def start_training(site: Installation) -> str:
+    run = request_run(site.store)
+    if site.settings.redis_url:
+        with suppress(Unavailable):  # beat's next tick starts it
+            wake_workers(site.settings)
+    return run

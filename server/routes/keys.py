@@ -5,7 +5,7 @@ from apiflask import APIBlueprint
 
 from graph import audit, keys
 from server import schemas
-from server.access import CALLER, allow, reachable
+from server.access import allow, caller, reachable
 
 blueprint = APIBlueprint("keys", __name__, url_prefix="/v1")
 
@@ -25,7 +25,7 @@ def listing() -> dict[str, Any]:
 def create(body: schemas.KeyRequest) -> dict[str, Any]:
     """Make a key"""
     live = reachable()
-    record, key = keys.create_key(live.site, body.role, body.name, CALLER.get().actor)
+    record, key = keys.create_key(live.site, body.role, body.name, caller().actor)
     live.after_write()
     return asdict(record) | {"key": key}
 
@@ -36,7 +36,7 @@ def create(body: schemas.KeyRequest) -> dict[str, Any]:
 def revoke(id: str) -> str:
     """Revoke a key, and the tokens that it issued"""
     live = reachable()
-    keys.revoke_key(live.site, id, CALLER.get().actor)
+    keys.revoke_key(live.site, id, caller().actor)
     live.after_write()
     return ""
 

@@ -3,14 +3,26 @@
 import os
 
 import orjson
-from flask import Response
+from flask import Response, request
 
-from server.lists import Page, Paging
-from server.schemas import PageQuery
+from recommender.context import LOCATION
+from server.lists import Page, Paging, Situation
+from server.schemas import ListQuery, PageQuery
 
 
 def paging(query: PageQuery) -> Paging:
     return Paging(query.n, query.offset, query.cursor, query.order)
+
+
+def situation(query: ListQuery) -> Situation:
+    context = {
+        name.removeprefix("context."): value
+        for name, value in request.args.items()
+        if name.startswith("context.")
+    }
+    if query.location:
+        context[LOCATION] = query.location
+    return Situation(query.category, query.time, context)
 
 
 def answer(page: Page) -> Response:

@@ -2,20 +2,22 @@ import time
 from typing import Any
 
 from apiflask import APIBlueprint
-from flask import Response, request
+from flask import Response
 
 from graph.access import personal_data
 from graph.cypher import discard_copy
 from graph.erasure import erase
-from recommender.context import LOCATION
+from graph.files import as_stored
+from graph.neighbourhood import profile
 from server import lists, schemas, tokens
-from server.access import CALLER, allow, follower, reachable
-from server.routes.pages import answer, paging
+from server.access import allow, caller, follower, reachable
+from server.reports.people import find_people, why_not
+from server.routes.pages import answer, paging, situation
 
-blueprint = APIBlueprint("users", __name__, url_prefix="/v1/users/<id:id>")
+blueprint = APIBlueprint("users", __name__, url_prefix="/v1/users")
 
 
-@blueprint.get("/recommendations")
+@blueprint.get("/<id:id>/recommendations")
 @allow("admin", "service", "token")
 @blueprint.input(schemas.ListQuery, location="query", arg_name="query")
 @blueprint.output(schemas.Page)
@@ -24,42 +26,60 @@ def recommendations(id: str, query: schemas.ListQuery) -> Response:
 
     Any `context.KEY=VALUE` adjusts the list too. An unknown user gets the popular apps.
     """
-    context = {
-        name.removeprefix("context."): value
-        for name, value in request.args.items()
-        if name.startswith("context.")
-    }
-    if query.location:
-        context[LOCATION] = query.location
-    situation = lists.Situation(query.category, query.time, context)
-    return answer(lists.recommend(follower(), id, paging(query), situation))
+    return answer(lists.recommend(follower(), id, paging(query), situation(query)))
 
 
-@blueprint.post("/tokens")
+@blueprint.get("/<id:id>/explanation")
+@allow("admin", "service", "token")
+@blueprint.input(schemas.WhyNotQuery, location="query", arg_name="query")
+@blueprint.output(schemas.WhyNot)
+def explanation(id: str, query: schemas.WhyNotQuery) -> dict[str, Any]:
+    """Why an app is, or is not, in a person's list"""
+    return why_not(reachable(), id, as_stored(query.app), paging(query), situation(query))
+
+
+@blueprint.get("")
+@allow("admin", "service")
+@blueprint.input(schemas.Search, location="query", arg_name="query")
+@blueprint.output(schemas.People)
+def people(query: schemas.Search) -> dict[str, Any]:
+    """People's ids"""
+    ids = find_people(reachable().site.store, query.search)
+    return {"items": ids.slice(query.offset, query.n).to_list(), "total": len(ids)}
+
+
+@blueprint.get("/<id:id>")
+@allow("admin", "service")
+def person(id: str) -> dict[str, Any]:
+    """A person's affinities, and their most used apps, contacts and places"""
+    return profile(reachable().site.store, id)
+
+
+@blueprint.post("/<id:id>/tokens")
 @allow("admin", "service")
 @blueprint.input(schemas.Lifetime, location="query", arg_name="query")
 @blueprint.output(schemas.Token)
 def token(id: str, query: schemas.Lifetime) -> dict[str, Any]:
     """A short-lived token for this person's own routes, safe in a browser"""
     expires = int(time.time()) + query.seconds
-    text = tokens.issue(follower().site.secret, id, CALLER.get().key_id, expires)
+    text = tokens.issue(follower().site.secret, id, caller().key_id, expires)
     return {"token": text, "expires": expires}
 
 
-@blueprint.get("/export")
+@blueprint.get("/<id:id>/export")
 @allow("admin", "service", "token")
 def export(id: str) -> dict[str, Any]:
     """Everything that is stored about a person"""
     return personal_data(reachable().site.store, id)
 
 
-@blueprint.delete("")
+@blueprint.delete("/<id:id>")
 @allow("admin", "service")
 @blueprint.output({}, status_code=204)
 def erasure(id: str) -> str:
     """Erase a person, for good"""
     live = reachable()
-    erase(live.site, id, CALLER.get().actor)
+    erase(live.site, id, caller().actor)
     discard_copy(live.site)
     live.after_write()
     return ""

@@ -10,7 +10,7 @@ from cli.sample import write_sample
 from recommender.classification.maxent import classify
 from recommender.risk.scoring import assess
 
-EVENTS = ["installs", "usage", "calls", "visits"]
+EVENTS = ["installs", "usage", "calls", "visits", "feedback"]
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,9 @@ _FAULTS = {
     r"\A[\s\u200b\ufeff]|[\s\u200b\ufeff]\Z": "starts or ends with a space, which Vouch would trim",
     # Escaping is not enough: a proxy may decode the path before it resolves the dots.
     r"(\A|/)\.\.?(/|\Z)": "has . or .. as a part, which a URL takes for a step along its path",
-    r"/(recommendations|tokens|export|similar|verdict)\Z": "ends with the name of a route",
+    r"/(recommendations|explanation|tokens|export|similar|permissions|verdict|category)\Z": (
+        "ends with the name of a route"
+    ),
 }
 
 

@@ -1,13 +1,17 @@
-"""The tables about apps that the API and the command line both give."""
+"""Apps' categories, risk and details."""
 
+from contextlib import suppress
 from typing import Any
 
 import polars as pl
 
-from graph.errors import NotFound
+from graph.errors import NotFound, Unavailable
 from graph.schema import APP, IN_CATEGORY, REQUESTS
 from graph.stores.base import Row, Store, Transaction
 from server.live.catalogue import UNKNOWN_RISK, card
+from server.live.follower import Follower
+
+CERTAIN = 0.8  # a predicted category with less confidence waits for review
 
 
 def categories(apps: pl.DataFrame) -> pl.DataFrame:
@@ -32,6 +36,7 @@ def summary(app: Row) -> dict[str, Any]:
         "category_source": source,
         "category_confidence": app["confidence"],
         **{name: app[name] for name in ("version", "popularity", "verdict", "withheld")},
+        "permissions_digest": app["permissions_digest"],
     }
 
 
@@ -50,3 +55,35 @@ def details(store: Store, id: str) -> dict[str, Any]:
         }
 
     return store.read(read)
+
+
+def described(live: Follower, id: str) -> dict[str, Any]:
+    """The summary, and the details too if the graph can be reached."""
+    catalogue, more = live.stage.catalogue, {}
+    if live.reachable:
+        with suppress(Unavailable):
+            more = details(live.site.store, id)
+            if catalogue.find(id) is None:  # first met in an event, since the catalogue was read
+                catalogue.refresh([id])
+    if (record := catalogue.find(id)) is None:
+        raise NotFound("There is no such app.")
+    return summary(record) | more
+
+
+def selection(apps: pl.DataFrame, only: str | None, search: str = "") -> pl.DataFrame:
+    """The apps of one level or review queue, the most pressing first, or else all by id."""
+    if search:
+        text = pl.concat_str("id", "name", "category", separator="\n", ignore_nulls=True)
+        apps = apps.filter(text.str.to_lowercase().str.contains(search.lower(), literal=True))
+    if only == "withheld":
+        apps = apps.filter(withheld="high_risk")
+        return apps.sort(-pl.col("popularity").fill_null(0), -pl.col("score"), "id")
+    if only == "uncertain":
+        return apps.filter("predicted", pl.col("confidence") < CERTAIN).sort("confidence", "id")
+    if only == "judged":
+        return apps.drop_nulls("verdict")
+    return apps.filter(level=only) if only else apps
+
+
+def category_names(apps: pl.DataFrame) -> list[str]:
+    return apps["category"].drop_nulls().unique().sort().head(1000).to_list()

@@ -1,0 +1,39 @@
+"""An administrator's word on an app's category."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from graph import audit
+from graph.errors import NotFound
+from graph.schema import APP, CATEGORY, IN_CATEGORY
+from graph.stores.base import Row, Store, Transaction
+
+
+def given(category: str | None) -> list[Row]:
+    """The labels that make this an app's only category. With none, the classifier decides."""
+    return [{"target": category, "predicted": False, "confidence": 1.0}] if category else []
+
+
+def set_labels(store: Store, app: str, labels: Sequence[Row], actor: str) -> list[Row]:
+    """Returns the labels that the app had: setting those again undoes the change."""
+
+    def write(tx: Transaction) -> list[Row]:
+        if tx.one(APP, app) is None:
+            raise NotFound("There is no such app.")
+        before = tx.neighbours(IN_CATEGORY, [app]).sort("position").drop("source", "position")
+        tx.remove(IN_CATEGORY, "source", [app])
+        spellings = {name.casefold(): name for name in tx.scan(CATEGORY)["id"].sort()}
+        known = set(tx.find(CATEGORY, "id", [label["target"] for label in labels])["id"])
+        names = [
+            name if name in known else spellings.get(name.casefold(), name)
+            for name in (label["target"] for label in labels)
+        ]
+        tx.ensure(CATEGORY, pl.Series(names, dtype=pl.String))
+        for position, (name, label) in enumerate(zip(names, labels, strict=True)):
+            tx.put(IN_CATEGORY, **label | {"source": app, "target": name, "position": position})
+        audit.record(tx, actor, "category", app, "|".join(names) or "none")
+        tx.append("app", app, changes=1)
+        return before.to_dicts()
+
+    return store.write(write)

@@ -1,0 +1,40 @@
+from contextlib import suppress
+
+from flask import request
+
+from graph.errors import Unavailable
+from server.access import KEYS, allow, follower, reachable
+from server.console.pages import asked, paged, render, section
+from server.lists import Paging, similar
+from server.reports.apps import category_names, described, selection
+from server.reports.overview import LEVELS
+from server.reports.people import WITHHELD
+from server.reports.permissions import permission_report
+
+blueprint = section("apps")
+
+
+@blueprint.get("/apps")
+@allow(*KEYS)
+def index() -> str:
+    level = request.args.get("level")
+    apps = follower().stage.catalogue.apps
+    apps = selection(apps, level if level in LEVELS else None, asked("search"))
+    return render("apps.html", pager=paged(apps), levels=LEVELS)
+
+
+@blueprint.get("/app")
+@allow(*KEYS)
+def app() -> str:
+    live = reachable()
+    facts, alike = described(live, asked("id")), []
+    with suppress(Unavailable):  # there is no model yet
+        alike = similar(live, facts["id"], Paging(6))["items"]
+    return render(
+        "app.html",
+        app=facts,
+        withheld=WITHHELD.get(facts["withheld"]),
+        report=permission_report(live, facts["id"]),
+        similar=alike,
+        categories=category_names(live.stage.catalogue.apps),
+    )
