@@ -1,5 +1,4 @@
 """The widget in Chromium, on the example shop's strict page, with a real server behind it."""
-# ruff: noqa: F811
 
 import os
 import re
@@ -18,7 +17,7 @@ from playwright.sync_api import expect
 from graph.installation import Installation
 from graph.keys import create_key
 from graph.settings import Settings
-from tests.browser import assert_accessible, browser, page  # noqa: F401
+from tests.browser import assert_accessible
 from tests.support import Vouch, eventually, free_port, load
 
 SHOP = Path(__file__).parents[2] / "clients" / "example-shop" / "shop.py"
@@ -172,18 +171,18 @@ def test_the_shop_shows_each_persons_list_with_reasons_and_risks(page, widget, s
 
 def test_an_install_in_the_shop_is_credited_to_the_list_that_led_to_it(page, widget, shop):
     page.goto(shop)
-    page.get_by_role("button", name="Carol").click()
-    widget.expect_list("carol", n=6)
-    first = widget.offered("carol")[0]
+    page.get_by_role("button", name="Newcomer").click()
+    widget.expect_list("newcomer", n=6)
+    first = widget.offered("newcomer")[0]
     widget.cards.first.click()
     expect(page.get_by_role("heading")).to_have_text(first["name"])
     assert_accessible(page)
     page.get_by_role("button", name="Install").click()
     expect(widget.cards).to_have_count(6)
     assert first["name"] not in widget.names.all_inner_texts()
-    installs = widget.server.get("/v1/users/carol/export").json()["install_event"]
+    installs = widget.server.get("/v1/users/newcomer/export").json()["install_event"]
     credited = [(e["app"], e["recommendation"]) for e in installs if e["recommendation"]]
-    assert eventually(lambda: widget.stored("click", "carol")) == credited
+    assert eventually(lambda: widget.stored("click", "newcomer")) == credited
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1100), ("dark", 320)])
@@ -239,7 +238,7 @@ def test_a_page_themes_it_with_variables_and_parts(page, widget):
 
 def test_only_cards_that_were_seen_are_reported_and_only_once(page, widget):
     page.set_viewport_size({"width": 360, "height": 600})
-    page.clock.install()
+    page.clock.pause_at(time.time() + 1)
     with page.expect_response(widget.lists) as answer:
         widget.show(n=8)
     listed = answer.value.json()
@@ -380,10 +379,10 @@ def test_a_short_retry_after_is_waited_out(widget):
 
 
 def test_nothing_is_sent_during_a_long_retry_after(page, widget):
-    page.clock.install()
+    page.clock.pause_at(time.time() + 1)
     asked = widget.refuse(widget.lists, 429, times=1, Retry_After="40")
     widget.mount()
-    expect(widget.message).to_contain_text(re.compile(r"Try again in (39|40) seconds"))
+    expect(widget.message).to_contain_text("Try again in 40 seconds")
     page.get_by_role("button", name="Try again").click()
     widget.set(n=2)
     expect(widget.message).to_be_visible()
@@ -443,7 +442,8 @@ def test_a_callback_that_gives_bad_tokens_is_not_called_in_a_loop(page, widget):
     widget.mount(token="wrong")
     expect(widget.message).to_be_visible()
     widget.renew_with(lambda: "also wrong")
-    page.wait_for_timeout(400)
+    eventually(lambda: page.evaluate("causes.length") == 2)
+    page.wait_for_timeout(200)
     expect(widget.message).to_be_visible()
     assert len(widget.renewals) == 1
     widget.set(token=widget.token())
