@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 import socket
+import sys
 import tempfile
 import threading
 from contextlib import suppress
@@ -40,6 +41,7 @@ def check_port(host: str, port: int) -> None:
 
 def serve(site: Installation, host: str, port: int, workers: int) -> None:
     """Until SIGTERM or SIGINT, after which the requests in hand are finished."""
+    logs.configure(site.settings.log_level)
     check_port(host, port)
     with suppress(Unavailable):  # a store that is away may come back, but a wrong secret will not
         site.check_secret()
@@ -63,7 +65,9 @@ def serve(site: Installation, host: str, port: int, workers: int) -> None:
     )
     stop = threading.Event()
     scheduler = threading.Thread(target=_schedule, args=(site, stop))
-    with tempfile.TemporaryDirectory(prefix="vouch-metrics-") as counters:
+    # The counters are mapped files. On a full disk, touching one would kill the process.
+    memory = "/dev/shm" if sys.platform == "linux" else None
+    with tempfile.TemporaryDirectory(prefix="vouch-metrics-", dir=memory) as counters:
         os.environ |= site.settings.environment() | {"PROMETHEUS_MULTIPROC_DIR": counters}
         _log.info("serving", extra={"host": host, "port": port, "workers": workers})
         scheduler.start()
@@ -81,6 +85,7 @@ def application() -> Flask:
     from server.live.follower import Follower
 
     threading.Thread(target=_die_with_parent, daemon=True).start()
+    logging.captureWarnings(True)
     live = Follower(Installation())
     live.start()
     return create_app(live)

@@ -10,7 +10,7 @@ import polars as pl
 
 from graph.installation import Installation
 from graph.settings import Settings
-from workers.queue import ACTIVE, read_jobs, reclaim, request_run, runnable
+from workers.queue import ACTIVE, hand_back, read_jobs, reclaim, request_run, runnable
 from workers.runner import worker_name
 
 _POLL_SECONDS = 0.2
@@ -48,7 +48,7 @@ class Dispatcher:
             except subprocess.TimeoutExpired:
                 self._child.kill()
                 self._child.wait()
-            reclaim(self._site, worker_name(self._child.pid), "It was interrupted")
+            hand_back(self._site, worker_name(self._child.pid))
 
 
 def wake_workers(settings: Settings) -> None:

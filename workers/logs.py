@@ -33,9 +33,15 @@ def configuration(level: str) -> dict[str, Any]:
         },
         # Libraries' own debug lines hold query parameters, which are people's data.
         "root": {"level": "WARNING", "handlers": ["json"]},
-        "loggers": {"vouch": {"level": level.upper()}, "neo4j": {"level": "CRITICAL"}},
+        "loggers": {
+            "vouch": {"level": level.upper()},
+            "neo4j": {"level": "CRITICAL"},
+            # Celery's pool logs here, and keeps its lines from the root.
+            "multiprocessing": {"level": "WARNING", "handlers": ["json"], "propagate": False},
+        },
     }
 
 
 def configure(level: str) -> None:
     logging.config.dictConfig(configuration(level))
+    logging.captureWarnings(True)

@@ -65,19 +65,19 @@ def read_jobs(tx: Transaction) -> pl.DataFrame:
 
 
 def request_run(store: Store) -> str:
+    return store.write(queue_run)
+
+
+def queue_run(tx: Transaction) -> str:
     """Queue every job and return the run's id. A run that has not begun is joined instead."""
-
-    def write(tx: Transaction) -> str:
-        jobs, head = read_jobs(tx), tx.head()
-        waiting = jobs.filter((pl.col("attempts").max() == 0).over("run"))
-        run: str = waiting["run"][0] if waiting.height else uuid.uuid7().hex
-        new = {"run": run, "state": "queued", "attempts": 0, "queued": datetime.now(UTC)}
-        new |= {count: head[count] for count in ("position", "changes", "imports")}
-        tx.upsert(JOB, JOB.frame({"id": f"{run}-{name}", "name": name, **new} for name in JOBS))
-        tx.remove(JOB, "id", jobs.head(-KEPT_RUNS * len(JOBS))["id"])
-        return run
-
-    return store.write(write)
+    jobs, head = read_jobs(tx), tx.head()
+    waiting = jobs.filter((pl.col("attempts").max() == 0).over("run"))
+    run: str = waiting["run"][0] if waiting.height else uuid.uuid7().hex
+    new = {"run": run, "state": "queued", "attempts": 0, "queued": datetime.now(UTC)}
+    new |= {count: head[count] for count in ("position", "changes", "imports")}
+    tx.upsert(JOB, JOB.frame({"id": f"{run}-{name}", "name": name, **new} for name in JOBS))
+    tx.remove(JOB, "id", jobs.head(-KEPT_RUNS * len(JOBS))["id"])
+    return run
 
 
 def runnable(jobs: pl.DataFrame) -> list[Row]:
@@ -104,6 +104,16 @@ def claim(site: Installation, worker: str) -> Lease | None:
         return None
 
     return site.store.write(write)
+
+
+def hand_back(site: Installation, worker: str) -> None:
+    """Queue again the job of a worker that was told to stop, which is no fault of the job."""
+
+    def write(tx: Transaction) -> None:
+        for id in tx.scan(JOB).filter(state="running", worker=worker)["id"]:
+            tx.put(JOB, id=id, state="queued", detail="Its worker was stopped; it will run again.")
+
+    site.store.write(write)
 
 
 def reclaim(site: Installation, worker: str = "", cause: str = "Its worker fell silent") -> None:

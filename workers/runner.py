@@ -12,7 +12,7 @@ from contextlib import suppress
 from graph.errors import Unavailable, VouchError
 from graph.installation import Installation
 from workers import logs
-from workers.queue import MAX_ATTEMPTS, Lease, LeaseLost, claim, reclaim
+from workers.queue import MAX_ATTEMPTS, Lease, LeaseLost, claim, hand_back
 
 _log = logging.getLogger("vouch.jobs")
 
@@ -26,8 +26,11 @@ def work(site: Installation, wake_others: Callable[[], None] = lambda: None) -> 
     name = worker_name(os.getpid())
     while lease := claim(site, name):
         wake_others()
-        with logs.JOB_ID.set(lease.id), suppress(LeaseLost):
-            _attempt(lease)
+        with logs.JOB_ID.set(lease.id):
+            try:
+                _attempt(lease)
+            except LeaseLost:
+                _log.warning("job passed to another worker", extra={"job": lease.name})
 
 
 def _attempt(lease: Lease) -> None:
@@ -72,7 +75,7 @@ def _main() -> None:
             work(site)
         except KeyboardInterrupt:
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
-            reclaim(site, worker_name(os.getpid()), "It was interrupted")
+            hand_back(site, worker_name(os.getpid()))
 
 
 if __name__ == "__main__":

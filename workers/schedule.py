@@ -11,7 +11,7 @@ from graph.records import IMPORT
 from graph.settings import Settings
 from graph.stores import Transaction
 from workers import snapshots
-from workers.queue import ACTIVE, read_jobs, reclaim, request_run
+from workers.queue import ACTIVE, queue_run, read_jobs, reclaim
 
 _log = logging.getLogger("vouch.schedule")
 
@@ -21,8 +21,15 @@ def tick(site: Installation) -> None:
     if site.store.scan(IMPORT).filter(pl.col("touched") < silent).height:
         finish_imports(site)
     reclaim(site)
-    if cause := site.store.read(lambda tx: _due(site.settings, tx)):
-        _log.info("training queued", extra={"run": request_run(site.store), "cause": cause})
+
+    def queue_if_due(tx: Transaction) -> dict[str, str] | None:
+        cause = _due(site.settings, tx)  # again, since another worker may have ticked too
+        return {"run": queue_run(tx), "cause": cause} if cause else None
+
+    if site.store.read(lambda tx: _due(site.settings, tx)) and (
+        queued := site.store.write(queue_if_due)
+    ):
+        _log.info("training queued", extra=queued)
 
 
 def _due(settings: Settings, tx: Transaction) -> str | None:

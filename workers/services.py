@@ -12,7 +12,7 @@ from graph.installation import Installation
 from graph.settings import Settings
 from workers import logs
 from workers.pulse import pulse
-from workers.queue import reclaim
+from workers.queue import hand_back
 from workers.runner import worker_name
 from workers.tasks import celery_app
 
@@ -25,14 +25,6 @@ def run_worker(settings: Settings) -> None:
     signals.heartbeat_sent.connect(lambda **_: pulse(settings, "worker"), weak=False)
     signals.worker_ready.connect(lambda **_: _log.info("worker ready"), weak=False)
 
-    def hand_back(sender: str, **_: object) -> None:
-        for pid in worker.pool.info["processes"]:
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
-            with suppress(VouchError), Installation(settings) as site:
-                reclaim(site, worker_name(pid), "Its worker was stopped")
-
-    signals.worker_shutting_down.connect(hand_back, weak=False)
     worker = app.Worker(
         hostname=f"vouch-{os.getpid()}@%h",
         concurrency=1,
@@ -41,8 +33,24 @@ def run_worker(settings: Settings) -> None:
         without_mingle=True,
         redirect_stdouts=False,
         # What a large job took goes back to the system. In kilobytes.
-        max_memory_per_child=400_000,
+        max_memory_per_child=800_000,
     )
+
+    def stop(*_: object) -> None:
+        """In place of Celery's shutdown, which guards messages. Ours hold nothing to lose."""
+        for pid in worker.pool.info["processes"] if worker.pool.active else ():
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+            with suppress(VouchError), Installation(settings) as site:  # else its lease lapses
+                hand_back(site, worker_name(pid))
+        _log.info("worker stopped")
+        os._exit(0)
+
+    def handle_signals(_: object) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, stop)
+
+    worker.install_platform_tweaks = handle_signals
     worker.start()
 
 

@@ -1,11 +1,12 @@
 """Snapshots: a model's arrays and JSON in a folder, and the record that says which to serve."""
 
 import hashlib
+import io
 import os
 import shutil
 import tempfile
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -16,6 +17,7 @@ import fsspec
 import numpy as np
 import orjson
 import polars as pl
+from fsspec.implementations.local import LocalFileSystem
 
 from graph import audit
 from graph.errors import InvalidInput, Unavailable, VouchError
@@ -23,7 +25,7 @@ from graph.installation import Installation
 from graph.records import LOG, SNAPSHOT
 from graph.stores.base import Row, Transaction
 from recommender.ranking.model import Model
-from workers.queue import Lease
+from workers.queue import Lease, LeaseLost
 
 KEPT = 3
 _META = "meta.json"
@@ -46,20 +48,20 @@ class Snapshot:
 def publish(lease: Lease, position: int, model: Model, timezones: Mapping[str, str]) -> None:
     """The files are whole before the record names them, so a failure leaves the last serving."""
     site = lease.site
-    with tempfile.TemporaryDirectory(prefix="vouch-") as draft:
-        for name, array in model.arrays().items():
-            np.save(Path(draft, f"{name}.npy"), array, allow_pickle=False)
-        meta = {"model": model.meta(), "timezones": timezones}
-        Path(draft, _META).write_bytes(orjson.dumps(meta, option=orjson.OPT_SERIALIZE_NUMPY))
-        record = upload(site, Path(draft), position)
+    record = _store(site, _contents(model, timezones), position)
 
     def write(tx: Transaction) -> list[str]:
         tx.put(SNAPSHOT, **record)
         serve(tx, record["id"])
         return _retire(tx)
 
-    kept = lease.write(write)
     files, root = _place(site)
+    try:
+        kept = lease.write(write)
+    except LeaseLost:  # it may hold someone who has been erased since
+        with suppress(OSError):
+            files.rm(f"{root}/{record['id']}", recursive=True)
+        raise
     for path in files.glob(f"{root}/{_prefix(site)}*"):
         # A later one is that of a worker which took over while this one was held up.
         if (name := path.rpartition("/")[2]) not in kept and name < record["id"]:
@@ -69,54 +71,52 @@ def publish(lease: Lease, position: int, model: Model, timezones: Mapping[str, s
 
 def upload(site: Installation, folder: Path, position: int) -> Row:
     """Copy a snapshot's files to where snapshots live, and return the record for them."""
-    id = f"{_prefix(site)}{uuid.uuid7().hex}"
-    files, root = _place(site)
-    try:
-        files.makedirs(f"{root}/{id}", exist_ok=True)
-        for path in folder.iterdir():
-            with path.open("rb") as source, files.open(f"{root}/{id}/{path.name}", "wb") as copy:
-                shutil.copyfileobj(source, copy, 2**23)
-                if files.local_file:
-                    copy.flush()
-                    os.fsync(copy.fileno())
-    except Exception as error:
-        with suppress(Exception):
-            files.rm(f"{root}/{id}", recursive=True)
-        raise Unavailable(f"The snapshot cannot be written to {root}: {error}") from error
-    checksums = orjson.dumps(_checksums(folder)).decode()
-    return {"id": id, "position": position, "published": datetime.now(UTC), "checksums": checksums}
+    return _store(site, ((path.name, path.read_bytes()) for path in folder.iterdir()), position)
 
 
 def fetch(site: Installation, record: Row) -> Path:
     """A folder on this machine that holds the snapshot's files, checked."""
     files, root = _place(site)
-    expected = orjson.loads(record["checksums"])
-    folder = Path(root, record["id"])
-    if not files.local_file:
-        folder = site.settings.folder("cache") / folder.name
-        if _checksums(folder) == expected:
-            return folder
-        shutil.rmtree(folder, ignore_errors=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as draft:
-            try:
-                for name in expected:
-                    files.get_file(f"{root}/{record['id']}/{name}", f"{draft}/files/{name}")
-            except FileNotFoundError:
-                raise Damaged(f"The snapshot {record['id']} is missing from {root}.") from None
-            except Exception as error:
-                raise Unavailable(f"The snapshots at {root} cannot be read: {error}") from error
+    id, expected = record["id"], orjson.loads(record["checksums"])
+
+    def checked(folder: Path) -> Path:
+        if _checksums(folder) != expected:
+            raise Damaged(f"The snapshot {id} in {root} is damaged or missing.")
+        return folder
+
+    def download() -> Path:
+        # Processes share the cache, so a folder appears there whole or not at all.
+        folder = Path(site.settings.folder("cache"), id)
+        if folder.exists():
+            with suppress(Damaged):
+                return checked(folder)
+            shutil.rmtree(folder, ignore_errors=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f"{id}.") as draft:
+            (copy := Path(draft, id)).mkdir()
+            for name in expected:
+                with suppress(FileNotFoundError):
+                    files.get_file(f"{root}/{id}/{name}", str(copy / name))
+            checked(copy)
             with suppress(OSError):  # another process fetched it first
-                Path(draft, "files").rename(folder)
-    if _checksums(folder) != expected:
-        raise Damaged(f"The snapshot {record['id']} in {root} is damaged or missing.")
-    return folder
+                copy.rename(folder)
+        return folder
+
+    try:
+        return checked(Path(root, id)) if isinstance(files, LocalFileSystem) else download()
+    except Damaged:
+        raise
+    except Exception as error:
+        raise Unavailable(f"The snapshots at {root} cannot be read: {error}") from error
 
 
 def load(site: Installation, record: Row) -> Snapshot:
     folder = fetch(site, record)
     arrays = {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in folder.glob("*.npy")}
     meta = orjson.loads((folder / _META).read_bytes())
-    model = Model.load(arrays, meta["model"])
+    try:
+        model = Model.load(arrays, meta["model"])
+    except (KeyError, TypeError, ValueError) as error:
+        raise Damaged(f"The snapshot {record['id']} is from another release of Vouch.") from error
     return Snapshot(
         record["id"], record["position"], record["published"], folder, model, meta["timezones"]
     )
@@ -170,14 +170,45 @@ def probe(site: Installation) -> None:
 
 
 def clear_cache(site: Installation, kept: list[str]) -> None:
-    for folder in (site.settings.home / "cache").glob("[!.]*"):
-        if folder.name not in kept:
+    """One that is newer than all of these is left, since another process may be loading it."""
+    newest = max((id.partition("-")[2] for id in kept), default="")
+    for folder in (site.settings.home / "cache").glob("*"):
+        if folder.stem not in kept and folder.stem.partition("-")[2] < newest:
             shutil.rmtree(folder, ignore_errors=True)
 
 
 def serve(tx: Transaction, id: str) -> None:
     tx.set_head(snapshot=id)
     tx.append("snapshot")
+
+
+def _contents(model: Model, timezones: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
+    for name, array in model.arrays().items():
+        np.save(packed := io.BytesIO(), array, allow_pickle=False)
+        yield f"{name}.npy", packed.getvalue()
+    meta = {"model": model.meta(), "timezones": timezones}
+    yield _META, orjson.dumps(meta, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def _store(site: Installation, contents: Iterable[tuple[str, bytes]], position: int) -> Row:
+    """With no draft elsewhere, which a killed worker would leave out of an erasure's reach."""
+    id, checksums = f"{_prefix(site)}{uuid.uuid7().hex}", {}
+    files, root = _place(site)
+    try:
+        files.makedirs(f"{root}/{id}", exist_ok=True)
+        for name, data in contents:
+            checksums[name] = hashlib.sha256(data).hexdigest()
+            with files.open(f"{root}/{id}/{name}", "wb") as file:
+                file.write(data)
+                if isinstance(files, LocalFileSystem):
+                    file.flush()
+                    os.fsync(file.fileno())
+    except Exception as error:
+        with suppress(Exception):
+            files.rm(f"{root}/{id}", recursive=True)
+        raise Unavailable(f"The snapshot cannot be written to {root}: {error}") from error
+    listed = orjson.dumps(checksums).decode()
+    return {"id": id, "position": position, "published": datetime.now(UTC), "checksums": listed}
 
 
 def _retire(tx: Transaction) -> list[str]:

@@ -16,6 +16,8 @@ from workers import runner, schedule
 from workers.queue import read_jobs, runnable
 
 TICK_SECONDS = 2
+# A message expires by its receiver's clock, which may be some seconds ahead of its sender's.
+_EXPIRY = 60
 _log = logging.getLogger("vouch.tasks")
 
 
@@ -27,10 +29,16 @@ def celery_app(settings: Settings) -> Celery:
         task_publish_retry=False,
         accept_content=["json"],
         broker_connection_max_retries=None,
-        broker_transport_options={"socket_connect_timeout": 2, "global_keyprefix": "vouch:"},
+        broker_transport_options={
+            "socket_connect_timeout": 2,
+            "socket_timeout": 5,
+            "global_keyprefix": "vouch:",
+        },
+        # It bears only on tasks that are acknowledged late. Left unset, it is warned about.
+        worker_cancel_long_running_tasks_on_connection_loss=True,
         worker_prefetch_multiplier=1,
         beat_schedule={
-            "tick": {"task": "tick", "schedule": TICK_SECONDS, "options": {"expires": TICK_SECONDS}}
+            "tick": {"task": "tick", "schedule": TICK_SECONDS, "options": {"expires": _EXPIRY}}
         },
     )
 
@@ -67,7 +75,7 @@ def celery_app(settings: Settings) -> Celery:
 
 def wake(app: Celery) -> None:
     with _connected(app) as connection:
-        app.send_task("work", connection=connection, expires=60)
+        app.send_task("work", connection=connection, expires=_EXPIRY)
 
 
 def ping(app: Celery) -> list[str]:

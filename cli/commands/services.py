@@ -8,8 +8,8 @@ from typer import Option
 
 app = typer.Typer()
 
-Host = Annotated[str, Option(help="0.0.0.0 admits other machines.")]
-Port = Annotated[int, Option(min=1, max=65535)]
+Host = Annotated[str, Option(envvar="VOUCH_HTTP_HOST", help="0.0.0.0 admits other machines.")]
+Port = Annotated[int, Option(envvar="VOUCH_HTTP_PORT", min=1, max=65535)]
 
 
 @app.command()
@@ -17,7 +17,13 @@ def serve(
     host: Host = "127.0.0.1",
     port: Port = 8000,
     workers: Annotated[
-        int, Option(min=1, help="Processes.", show_default="one a core, up to 8")
+        int,
+        Option(
+            envvar="VOUCH_HTTP_WORKERS",
+            min=1,
+            help="Processes.",
+            show_default="one a core, up to 8",
+        ),
     ] = min(os.process_cpu_count() or 1, 8),
 ) -> None:
     """Serve the HTTP API. Without Redis, it also trains on schedule."""

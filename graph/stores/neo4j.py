@@ -13,6 +13,7 @@ from graph.errors import InvalidInput, Unavailable
 from graph.settings import Settings
 from graph.shapes import Edge, Shape, Type
 from graph.stores.base import Columns, Row, Store, Transaction
+from graph.stores.turns import Turns
 
 # Taking the head's lock first numbers the log in commit order, and rules out deadlocks.
 _LOCK = "MATCH (head:_Head {id: 1}) SET head.lock = true REMOVE head.lock"
@@ -33,6 +34,7 @@ class Neo4jStore(Store):
     def __init__(self, settings: Settings) -> None:
         uri, password = str(settings.neo4j_uri), settings.neo4j_password
         self.name = f"Neo4j at {uri.rpartition('@')[2]}"
+        self._turns = Turns(self.name)
         try:
             self.driver = neo4j.GraphDatabase.driver(
                 uri,
@@ -40,6 +42,7 @@ class Neo4jStore(Store):
                 connection_timeout=3,
                 connection_acquisition_timeout=5,
                 max_transaction_retry_time=0.5,
+                initial_retry_delay=0.1,
                 notifications_min_severity="OFF",
                 telemetry_disabled=True,
             )
@@ -55,7 +58,8 @@ class Neo4jStore(Store):
 
         with self.session() as session:
             if write:
-                return session.execute_write(in_turn)
+                with self._turns.take():
+                    return session.execute_write(in_turn)
             return session.execute_read(lambda tx: work(_Neo4jTransaction(tx)))
 
     @override

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, override
 
@@ -14,6 +14,7 @@ from graph.errors import Unavailable
 from graph.schema import EDGES
 from graph.shapes import Edge, Shape, Type
 from graph.stores.base import Columns, Row, Store, Transaction
+from graph.stores.turns import Turns
 
 _SQL_TYPES = {
     Type.TEXT: ("TEXT", pl.String),
@@ -34,10 +35,11 @@ class SqliteStore(Store):
         self.name = str(path)
         self._path = path
         self._idle: list[sqlite3.Connection] = []
+        self._turns = Turns(self.name)
 
     @override
     def run[T](self, work: Callable[[Transaction], T], *, write: bool) -> T:
-        with self._connection() as connection:
+        with self._turns.take() if write else nullcontext(), self._connection() as connection:
             _when_free(connection, "BEGIN IMMEDIATE" if write else "BEGIN")
             with connection:
                 return work(_SqliteTransaction(connection))

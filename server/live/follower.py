@@ -8,12 +8,14 @@ from contextlib import suppress
 
 from graph.errors import Unavailable, VouchError
 from graph.installation import Installation
+from graph.stores.turns import STUCK_SECONDS
 from server.live.stage import Stage
 from workers import snapshots
 from workers.snapshots import Damaged, Snapshot
 
 _POLL_SECONDS = 0.15
 _RETRY_SECONDS = 5
+_FOLLOW_SECONDS = 5
 _log = logging.getLogger("vouch.follower")
 
 
@@ -27,7 +29,7 @@ class Follower:
         self._heard = -float("inf")
         self._retry_at = float("inf")
         self._files: dict[str, tuple[int, int]] = {}
-        self._following = threading.Lock()
+        self._following = threading.RLock()
         self._loading = threading.Lock()
         self._stopped = threading.Event()
 
@@ -45,7 +47,7 @@ class Follower:
     @property
     def reachable(self) -> bool:
         """Requests do not wait on a store that is failing or frozen."""
-        return self.fault is None and self.silence < 10
+        return self.fault is None and self.silence < STUCK_SECONDS
 
     def start(self) -> None:
         self._try(self.load)
@@ -59,11 +61,18 @@ class Follower:
         with self._following:
             if self._stage:
                 self._stage.catch_up()
+                if self.fault:
+                    _log.info("following the log again")
                 self._heard, self.fault = time.monotonic(), None
 
     def after_write(self) -> None:
         """A change applies at once on the process that took it."""
-        self._try(self.catch_up)
+        # If the store has frozen, the request must not wait behind a read that never ends.
+        if self._following.acquire(timeout=_FOLLOW_SECONDS):
+            try:
+                self._try(self.catch_up)
+            finally:
+                self._following.release()
 
     def load(self) -> None:
         with self._loading:
