@@ -55,4 +55,6 @@ def recommendations(
         frames.append(
             frame.with_columns(pl.col("reasons").str.split("\0"), pl.col("score").round(6))
         )
+    if situation.category and not any(frame.height for frame in frames):
+        say(f'No app of the category "{situation.category}" can be offered. See `vouch classify`.')
     return pl.concat(frames)

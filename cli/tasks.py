@@ -11,7 +11,9 @@ from graph.errors import VouchError
 from graph.files import Reading
 from graph.imports import run_import
 from graph.installation import Installation
-from graph.tables import Kind
+from graph.records import IMPORT
+from graph.tables import APPS, Kind
+from graph.writes.preparation import is_catalogue
 from workers import dispatch
 
 _PATIENCE_SECONDS = 10
@@ -26,11 +28,35 @@ def import_readings(site: Installation, readings: Sequence[Reading], replace: bo
             left_out += repeats
             update(advance=rows)
 
-        run_import(site, readings, replace=replace, progress=progress)
+        try:
+            merged = run_import(site, readings, replace=replace, progress=progress)
+        except KeyboardInterrupt:
+            begun = site.store.scan(IMPORT)["turn"].count()
+            rest = "the next import or training finishes it" if begun else "it is safe to repeat"
+            say(f"Interrupted: {rest}.")
+            raise
     for reading in readings:
-        say(f"{reading.name}: {reading.frame.height:,} rows of {reading.table.name}")
+        say(_summary(reading))
+    if merged:
+        say(f"Counted once, since they repeat an id in their file: {_rows(merged)}.")
     if left_out:
-        say(f"{left_out:,} rows were stored already, or are about erased people.")
+        say(f"Left out, as stored already or as about an erased person: {_rows(left_out)}.")
+
+
+def _summary(reading: Reading) -> str:
+    line = f"{reading.name}: {_rows(reading.frame.height)} of {reading.table.name}"
+    if reading.table is APPS and reading.frame.height:
+        line += ", taken as " + (
+            "the catalogue" if is_catalogue(reading.frame) else "verdicts only"
+        )
+    pairs = reading.frame["extra"].head(10_000).explode(empty_as_null=False)
+    if keys := sorted(pairs.str.split("=").list.first().unique()):
+        line += f"; other columns kept: {', '.join(keys[:10])}" + ", …" * (len(keys) > 10)
+    return line
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"
 
 
 def national_numbers_in(readings: Sequence[Reading]) -> int:

@@ -13,7 +13,17 @@ _ALREADY_HASHED = re.compile(rf"{HASHED}([0-9a-f]{{32}})")
 _PHONE_LIKE = re.compile(r"(?:tel:)?[\s(]*(\+?)((?:[\s()./\u2010-\u2015-]*\d){7,17})[\s)]*")
 # Direction marks come along when a number is copied from a phone's address book.
 _INVISIBLE = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
-_PHONE_FIELD = re.compile(r"phone|mobile|msisdn|(\b|_)(tel|cell|number|caller|callee)(\b|_)")
+_FIELD = r"phone|mobile|msisdn|(\b|_)(tel|cell|number|caller|callee|contact|to|from)(\b|_)"
+_PHONE_FIELD = re.compile(_FIELD)
+# International, national with a leading 0, or North American. Not a date or a coordinate.
+_NUMBER = (
+    r"\+\d(?:[ ()-]*\d){7,14}|\+\d{1,3}(?:\.\d{2,4}){3,5}"
+    r"|\(?0[1-9](?:[ )]*\d){8,10}|0[1-9]\d{0,3}[.-]\d{3,4}[.-]?\d{3,4}"
+    r"|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}"
+)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d$|\d\d?/\d\d?/\d{4}$")
+_IN_TEXT = re.compile(rf"(?<![\w./-])(?:{_NUMBER})(?![\w:/-]|\.\d)")
+_WORTH_A_LOOK = rf"{_NUMBER}|(?:{_FIELD})[^=]*=(?:.*\d){{7}}"
 
 
 def normalise(contact: str, region: str | None) -> str:
@@ -55,9 +65,21 @@ def hide_numbers(site: Installation, extras: pl.Series) -> pl.Series:
     """Hash the phone numbers in columns that Vouch merely keeps, such as a second number."""
     pairs = extras.explode(empty_as_null=False).unique()
     hidden = {}
-    for pair in pairs.filter(pairs.str.contains(r"=(.*\d){7}")):
+    for pair in pairs.filter(pairs.str.contains(_WORTH_A_LOOK)):
         key, _, value = pair.partition("=")
-        match = _PHONE_LIKE.fullmatch(_INVISIBLE.sub("", value))
-        if match and (_PHONE_FIELD.search(key) or (match[1] and "." not in value)):
+        is_number = _PHONE_LIKE.fullmatch(_INVISIBLE.sub("", value)) and not _DATE.match(value)
+        if is_number and _PHONE_FIELD.search(key):
             hidden[pair] = f"{key}={HASHED}{contact_id(site, value)}"
+        elif (text := _without_numbers(site, value)) != value:
+            hidden[pair] = f"{key}={text}"
     return extras.list.eval(pl.element().replace(hidden)) if hidden else extras
+
+
+def hide_numbers_in_text(site: Installation, texts: pl.Series) -> pl.Series:
+    distinct = texts.filter(texts.str.contains(r"\d{3}")).unique()
+    hidden = {text: _without_numbers(site, text) for text in distinct}
+    return texts.replace(hidden) if hidden else texts
+
+
+def _without_numbers(site: Installation, text: str) -> str:
+    return _IN_TEXT.sub(lambda number: HASHED + contact_id(site, number[0]), text)

@@ -33,6 +33,8 @@ def set_labels(store: Store, app: str, labels: Sequence[Row], actor: str) -> lis
         for position, (name, label) in enumerate(zip(names, labels, strict=True)):
             tx.put(IN_CATEGORY, **label | {"source": app, "target": name, "position": position})
         audit.record(tx, actor, "category", app, "|".join(names) or "none")
+        # Like an import, it calls for training: until then, filters by category are out of date.
+        tx.set_head(imports=tx.head()["imports"] + 1)
         tx.append("app", app, changes=1)
         return before.to_dicts()
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from graph import audit
 from graph.contacts import contact_id
+from graph.errors import NotFound
 from graph.imports import finish_imports
 from graph.installation import Installation
 from graph.records import EXPIRED, LOG, TOMBSTONE
@@ -17,12 +18,16 @@ from graph.stores import Transaction
 from graph.writes.people import tombstone
 
 
-def erase(site: Installation, user: str, actor: str) -> bool:
-    """Returns whether there was such a user. Either way, none of that id can come back."""
+def erase(site: Installation, user: str, actor: str) -> None:
+    """It may be repeated. An id that Vouch has never met is refused, as it may be mistyped."""
     finish_imports(site)  # a staged import may hold their rows
 
-    def write(tx: Transaction) -> bool:
+    stone = tombstone(site, USER, user)
+
+    def write(tx: Transaction) -> None:
         record = tx.one(USER, user)
+        if not (record or tx.one(CONTACT, contact_id(site, user)) or tx.one(TOMBSTONE, stone)):
+            raise NotFound("There is no such user. Nothing was erased.")
         selves = {contact_id(site, user), record and record["phone"]} - {None}
         # A number that two users share stays, for the other one.
         shared = tx.find(IS, "source", map(str, selves)).filter(pl.col("target") != user)
@@ -38,16 +43,13 @@ def erase(site: Installation, user: str, actor: str) -> bool:
         tx.remove(EXPIRED, "user", [user])
         _scrub_log(tx, user)
 
-        stone = tombstone(site, USER, user)
         stones = [stone, *(tombstone(site, CONTACT, str(id)) for id in selves)]
         tx.ensure(TOMBSTONE, pl.Series(stones))
         audit.record(tx, actor, "erasure", stone)
         tx.set_head(erased_at=tx.append("erasure", changes=1))
-        return record is not None
 
-    found = site.store.write(write)
+    site.store.write(write)
     site.store.scrub()
-    return found
 
 
 def remove_orphans(site: Installation, write: Writer) -> None:

@@ -18,6 +18,7 @@ from graph.schema import TIME
 from graph.stores import Transaction
 from graph.writes.totals import PAIR
 
+_CLOCK_SLACK = timedelta(minutes=1)
 TYPES = {
     "install": tables.INSTALLS,
     "usage": tables.USAGE,
@@ -70,8 +71,22 @@ def _prepared(site: Installation, events: Sequence[Mapping[str, Any]]) -> dict[s
                 id=pl.coalesce("id", pl.when(pl.col("time").is_null()).then(fresh)),
                 time=pl.coalesce("time", now),
             )
-        prepared[name] = writes.prepare(site, table, rows)
+        prepared[name] = _not_after_now(writes.prepare(site, table, rows))
     return prepared
+
+
+def _not_after_now(rows: pl.DataFrame) -> pl.DataFrame:
+    """A phone whose clock is years ahead would overrule all that the person does until then."""
+    now = datetime.now(UTC)
+    if rows["time"].le(now).all():
+        return rows
+    # A time without an offset is not placed yet, and clocks run up to 14 hours ahead of UTC.
+    lead = pl.duration(hours=14 * pl.col("naive"), time_unit="ms")
+    ahead = pl.col("time") - lead > now + _CLOCK_SLACK
+    return rows.with_columns(
+        time=pl.when(ahead).then(pl.lit(now, TIME.value)).otherwise("time"),
+        naive=pl.col("naive") & ~ahead,
+    )
 
 
 def _arrivals(events: Sequence[Mapping[str, Any]]) -> list[datetime]:

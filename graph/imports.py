@@ -17,6 +17,7 @@ from graph.activities import ACTIVITIES
 from graph.errors import InvalidInput, Unavailable
 from graph.files import Reading
 from graph.installation import Installation
+from graph.overlaps import refuse_doubtful
 from graph.records import BATCH, IMPORT
 from graph.stores.base import Transaction, refuse_during_restore
 from graph.tables import TABLES
@@ -42,13 +43,16 @@ def run_import(
     *,
     replace: bool = False,
     progress: Progress = lambda rows, left_out: None,
-) -> None:
-    stage(site, readings, replace=replace)
+) -> int:
+    """Returns the number of rows that were merged with another of the same id in their file."""
+    staged = stage(site, readings, replace=replace)
     finish_imports(site, progress)
+    return sum(reading.frame.height for reading in readings) - staged
 
 
-def stage(site: Installation, readings: Sequence[Reading], *, replace: bool = False) -> None:
-    """Once this returns, the import will be applied in full, whatever becomes of this process."""
+def stage(site: Installation, readings: Sequence[Reading], *, replace: bool = False) -> int:
+    """Returns how many rows will now be applied, whatever becomes of this process."""
+    refuse_doubtful(readings, replace=replace)
     id, batches, total = uuid.uuid7().hex, 0, 0
     for table, rows in _prepared(site, readings, replace):
         total += rows.height
@@ -65,6 +69,7 @@ def stage(site: Installation, readings: Sequence[Reading], *, replace: bool = Fa
         tx.put(IMPORT, id=id, batches=batches, applied=0, rows=total, tables=tables, turn=turn)
 
     site.store.write(commit)
+    return total
 
 
 def finish_imports(site: Installation, progress: Progress = lambda rows, left_out: None) -> None:

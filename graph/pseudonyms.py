@@ -7,13 +7,14 @@ import polars as pl
 from graph.activities import ACTIVITIES
 from graph.backup import Backup
 from graph.records import HEAD
-from graph.schema import CONTACT, EDGES, EVENTS, LOCATION, NODES, USER, VISITED
+from graph.schema import APP, CONTACT, EDGES, EVENTS, LOCATION, NODES, USER, VISITED
 from graph.secret import Secret
 from graph.shapes import Edge, Shape
 from graph.whole import Tables
 from graph.writes.totals import packed, undated_rows
 
-SHARED_BY = 3  # people who must share a place or a piece of free text for it to be kept
+SHARED_BY = 3  # people who must share a place, an unlisted app or free text for it to be kept
+_ALIASED = (USER, CONTACT, LOCATION, APP)
 _OPAQUE = ("device", "recommendation")
 
 
@@ -27,16 +28,23 @@ def pseudonymised(graph: Tables) -> Backup:
         column: _shared(column, [*personal, visits])
         for column in ("location", "context", "relationship")
     }
+    holders = [
+        graph[e].select("source", app="target")
+        for e in EDGES
+        if (e.source, e.target) == (USER, APP)
+    ]
+    catalogued = graph[APP].filter(pl.col("listed") | pl.col("verdict").is_not_null())["id"]
+    public = {"location": set(shared["location"]), "app": {*catalogued, *_shared("app", holders)}}
 
     def alias(values: pl.Series, kind: str) -> pl.Series:
         names = values.drop_nulls().unique()
-        kept = set(shared["location"]) if kind == "location" else {""}
+        kept = public.get(kind, {""})
         new = [n if n in kept else f"{kind}-{secret.digest('alias', kind + n)[:16]}" for n in names]
         return values.replace_strict(names, pl.Series(new, dtype=pl.String), default=None)
 
     def hidden(edge: Edge, rows: pl.DataFrame) -> pl.DataFrame:
         ends = {"source": edge.source, "target": edge.target}
-        kinds = {end: n.name.lower() for end, n in ends.items() if n in (USER, CONTACT, LOCATION)}
+        kinds = {end: n.name.lower() for end, n in ends.items() if n in _ALIASED}
         kinds |= {name: name for name in (*_OPAQUE, "location")}
         if edge in EVENTS:
             kinds["id"] = "event"
@@ -58,11 +66,12 @@ def pseudonymised(graph: Tables) -> Backup:
     )
     tables[USER] = graph[USER].select(alias(graph[USER]["id"], "user"), "timezone")
     tables[CONTACT] = alias(graph[CONTACT]["id"], "contact").to_frame()
-    public = pl.col("id").is_in(shared["location"].implode())
+    tables[APP] = graph[APP].with_columns(alias(graph[APP]["id"], "app"))
+    known = pl.col("id").is_in(shared["location"].implode())
     tables[LOCATION] = graph[LOCATION].select(
         alias(graph[LOCATION]["id"], "location"),
         "kind",
-        *(pl.when(public).then(name) for name in ("name", "lat", "lon")),
+        *(pl.when(known).then(name) for name in ("name", "lat", "lon")),
     )
     tables |= {edge: hidden(edge, graph[edge]) for edge in EDGES}
     for activity, rows in undated.items():

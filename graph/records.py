@@ -11,7 +11,7 @@ HEAD = Node(
         "format": INT,
         "position": INT,  # of the newest log entry
         "changes": INT,  # rows of data written, ever
-        "imports": INT,  # imports that have begun to apply, ever
+        "imports": INT,  # imports that have begun to apply, and corrections, ever
         "erased_at": INT,  # log position of the latest erasure
         "expired": BOOL,  # whether retention has removed any event
         "snapshot": TEXT,  # the one to serve

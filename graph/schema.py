@@ -29,6 +29,7 @@ APP = Node(
         "offered": BOOL,
         "attributes": TEXTS,
         "verdict": TEXT,
+        "in_doubt": BOOL,  # a file's `benign` is not believed until an administrator judges
         "permissions_digest": TEXT,  # null where no permission data was supplied
         "risk_score": FLOAT,
         "risk_level": TEXT,

@@ -70,7 +70,7 @@ class Settings(BaseSettings):
             return cls()
         except ValidationError as error:
             faults = (f"VOUCH_{str(e['loc'][0]).upper()}: {e['msg']}." for e in error.errors())
-            raise InvalidInput(" ".join(faults)) from None
+            raise InvalidInput(" ".join(faults).replace("Value error, ", "")) from None
 
     def folder(self, name: str = "") -> Path:
         """A folder under `home`, which only its owner can enter."""

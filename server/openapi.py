@@ -14,9 +14,8 @@ _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>Vouch API</title>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="docs/favicon-32x32.png"><link rel="stylesheet" href="docs/swagger-ui.css">
-<div id="api"></div>
-<script src="docs/swagger-ui-bundle.js"></script><script src="docs/start.js"></script></html>"""
-_START = 'SwaggerUIBundle({url: "openapi.json", dom_id: "#api", validatorUrl: null});'
+<link rel="stylesheet" href="static/docs.css"><main id="api"></main>
+<script src="docs/swagger-ui-bundle.js"></script><script src="static/docs.js"></script></html>"""
 _POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
 
 
@@ -57,6 +56,4 @@ def describe(app: APIFlask) -> None:
     @allow(ANYONE)
     @app.doc(hide=True)
     def docs_asset(name: str) -> Response:
-        if name == "start.js":
-            return Response(_START, mimetype="text/javascript")
         return send_from_directory(str(files("swagger_ui") / "static"), name)

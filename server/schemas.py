@@ -111,6 +111,7 @@ class AppSummary(Card):
     popularity: float | None
     verdict: Verdict | None
     withheld: Literal["malicious", "unscored", "high_risk", "not_offered"] | None
+    permissions_digest: str | None = Field(description="It changes when the permissions do")
 
 
 class App(AppSummary):
@@ -144,7 +145,7 @@ class Correction(BaseModel):
 
 
 class Judgement(BaseModel):
-    verdict: Verdict | None = Field(description="null withdraws a verdict")
+    verdict: Literal[Verdict, "none"] | None = Field(description="none or null withdraws one")
 
 
 class Event(BaseModel):

@@ -6,6 +6,7 @@ import typer
 from typer import Argument, Option
 
 from cli.options import ACTOR, Format, stored_id
+from graph.errors import NotFound
 
 app = typer.Typer()
 keys = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
@@ -63,7 +64,7 @@ def verdict(app: Id, verdict: Literal["malicious", "benign", "none"]) -> None:
     from graph.verdicts import set_verdict
 
     with Installation() as site:
-        set_verdict(site.store, app, None if verdict == "none" else verdict, ACTOR)
+        set_verdict(site.store, app, verdict, ACTOR)
 
 
 @users.command("export")
@@ -87,11 +88,18 @@ def erase_users(ids: Annotated[list[str], Argument(parser=stored_id)]) -> None:
     from graph.installation import Installation
 
     with Installation() as site:
+        unknown = []
         for id in ids:
-            found = erase(site, id, ACTOR)
-            say(f"Erased {id}." if found else f"There was no user {id}, and now never will be.")
-        discard_copy(site)
-        tasks.require_success(tasks.train(site))
+            try:
+                erase(site, id, ACTOR)
+                say(f"Erased {id}.")
+            except NotFound:
+                unknown.append(id)
+        if len(unknown) < len(ids):
+            discard_copy(site)
+            tasks.require_success(tasks.train(site))
+    if unknown:
+        raise NotFound(f"There is no such user: {', '.join(unknown)}.")
 
 
 @snapshots.command("list")

@@ -6,7 +6,7 @@ import typer
 from typer import Argument, Option
 
 from cli.options import Format, pairs, stored_id
-from graph.errors import InvalidInput, NotFound
+from graph.errors import NotFound
 
 if TYPE_CHECKING:
     import polars as pl
@@ -54,7 +54,7 @@ def recommend(
     from server.lists import Paging, Situation
 
     if bool(users) == everyone:
-        raise InvalidInput("Name one or more users, or pass --all.")
+        raise typer.BadParameter("Either name users, or pass --all.")
     given = {key.lower(): value for key, value in pairs("--context", context).items()}
     situation = Situation(category, given.pop("time", None), given)
     with Installation() as site:

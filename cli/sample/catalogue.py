@@ -28,7 +28,7 @@ def invent_apps(random: Random) -> list[App]:
             asked = kind["permissions"] + optional + _SOURCE["extra_permissions"].get(name, [])
             apps.append(
                 App(
-                    id="org.example." + re.sub(r"\W", "", name.lower()),
+                    id=_id(name),
                     name=name,
                     category=category,
                     description=description,
@@ -43,7 +43,11 @@ def invent_apps(random: Random) -> list[App]:
 def app_rows(apps: list[App]) -> list[dict[str, object]]:
     """The apps as an operator would list them, with the gaps that real catalogues have."""
     special = _SOURCE["special"]
-    return [
+    arrivals: list[dict[str, object]] = [
+        {"id": _id(name), "name": name, "description": description, "permissions": "INTERNET"}
+        for name, description in _SOURCE["new_arrivals"].items()
+    ]
+    listed: list[dict[str, object]] = [
         {
             "id": app.id,
             "name": app.name,
@@ -60,3 +64,8 @@ def app_rows(apps: list[App]) -> list[dict[str, object]]:
         }
         for app in apps
     ]
+    return listed + arrivals
+
+
+def _id(name: str) -> str:
+    return "org.example." + re.sub(r"\W", "", name.lower())

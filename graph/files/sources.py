@@ -24,7 +24,7 @@ from graph.tables import TABLES, Table
 _JSON = (".jsonl", ".ndjson", ".json")
 _WORKBOOKS = (".xlsx", ".xlsm")
 _FORMATS = (".csv", ".tsv", ".txt", ".parquet", *_JSON, *_WORKBOOKS)
-_UNSUPPORTED = (".xls", ".xlsb", ".ods", ".numbers", ".zip", ".bz2", ".xz", ".zst")
+_UNSUPPORTED = (".xls", ".xlsb", ".ods", ".numbers", ".xml", ".zip", ".bz2", ".xz", ".zst")
 _PASSED_OVER = re.compile(r"[.~]|(readme|licen[cs]e|changelog|notes)\b", re.IGNORECASE)
 _NAMES = ", ".join(TABLES)
 _NO_TABLE = (

@@ -22,7 +22,8 @@ _IS_ID = ~pl.first().str.contains(f"{_CONTROL}|{MANGLED}") & (
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "on", "1", "1.0"], True) | dict.fromkeys(
     ["false", "f", "no", "n", "off", "0", "0.0"], False
 )
-BLANKS = re.split(" ", r"n/a #n/a na <na> nan nat null none nil \N - – — ?".lower())
+BLANKS = re.split(" ", r"n/a #n/a na <na> nan nat null none nil unknown \N - – — ?".lower())
+_PROSE = re.compile(r"(?<![\w.])(?:[A-Za-z]+ +[A-Z]?[a-z]+|[A-Z]?[a-z]+ +[A-Za-z]+)(?![\w.])")
 _DTYPES: dict[Kind, pl.DataType] = {
     Kind.LIST: pl.List(pl.String),
     Kind.PERMISSIONS: pl.List(pl.String),
@@ -58,6 +59,7 @@ def convert(
             values = each(text, lambda value: _FLAGS.get(value.lower()), pl.Boolean())
         case Kind.CHOICE:
             choices = {choice: choice for choice in column.choices}
+            choices |= {"incoming": "accepted"} if "accepted" in choices else {}
             values = each(text, lambda value: choices.get(value.lower()), pl.String())
         case Kind.TIMEZONE:
             values = each(text, lambda value: _zones().get(value.lower()), pl.String())
@@ -76,7 +78,7 @@ def complaint(column: Column) -> str:
         Kind.CHOICE: f"is not one of {', '.join(column.choices)}.",
         Kind.TIMEZONE: "is not an IANA time zone, such as Europe/Paris.",
         Kind.LIST: f"must be items separated by |, each {name}.",
-        Kind.PERMISSIONS: f"must be none, or names separated by |, each {name}.",
+        Kind.PERMISSIONS: f"must be none, or names such as SEND_SMS separated by |, each {name}.",
     }.get(column.kind, f"must be {name}, and not a spreadsheet's error or rounded number.")
 
 
@@ -88,6 +90,8 @@ def _items(text: str) -> str | None:
 
 
 def _permissions(text: str) -> str | None:
+    if _PROSE.search(text):  # its words would pass for harmless permissions
+        return None
     names = {_permission(name) for name in re.findall(r"""[^\s\u200b\ufeff|,;\[\]'"]+""", text)}
     # Only `none` may mean "asks for nothing": that makes an app look safe.
     if names == {"NONE"} or text == "[]":

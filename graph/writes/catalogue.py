@@ -16,11 +16,21 @@ def write_locations(tx: Transaction, rows: pl.DataFrame) -> None:
 
 def write_apps(tx: Transaction, rows: pl.DataFrame) -> None:
     digests = [_digest(permissions) for permissions in rows["permissions"].to_list()]
-    rows = rows.with_columns(pl.Series("permissions_digest", digests, pl.String), said="verdict")
+    rows = rows.with_columns(
+        pl.Series("permissions_digest", digests, pl.String),
+        said="verdict",
+        in_doubt=pl.lit(None, pl.Boolean),
+    )
     changed = pl.col("permissions_digest").ne_missing(pl.col("permissions_digest_old"))
-    apps = over_stored(tx, APP, rows).with_columns(
-        verdict=pl.when(pl.col("verdict_old") == "malicious")
-        .then("verdict_old")
+    # A catalogue that keeps its verdict column would otherwise clear every later version.
+    stale = changed & (pl.col("said") == "benign") & (pl.col("verdict_old") == "benign")
+    apps = over_stored(tx, APP, rows)
+    apps = apps.with_columns(in_doubt=pl.when(stale).then(True).otherwise("in_doubt"))
+    apps = apps.with_columns(
+        verdict=pl.when((pl.col("verdict_old") == "malicious") | (pl.col("said") == "malicious"))
+        .then(pl.lit("malicious"))
+        .when("in_doubt")
+        .then(None)
         .when(changed)
         .then("said")
         .otherwise("verdict")

@@ -5,7 +5,7 @@ import hashlib
 import polars as pl
 
 from graph.activities import ACTIVITIES, ID_SEPARATOR, Activity
-from graph.contacts import contact_ids, hide_numbers
+from graph.contacts import contact_ids, hide_numbers, hide_numbers_in_text
 from graph.installation import Installation
 from graph.tables import Kind, Table
 
@@ -16,13 +16,21 @@ def prepare(site: Installation, table: Table, rows: pl.DataFrame) -> pl.DataFram
         hide_numbers(site, rows["extra"]),
         *(contact_ids(site, rows[c.name]) for c in table.columns if c.kind is Kind.CONTACT),
     )
+    if "relationship" in rows.columns:
+        rows = rows.with_columns(hide_numbers_in_text(site, rows["relationship"]))
     if activity := ACTIVITIES.get(table.name):
         return _identified(activity, rows)
     rows = _one_row_each(rows.rename({"extra": "attributes"}))
     if table.name == "apps":
-        is_blocklist = rows["verdict"].eq_missing("malicious").all()
-        rows = rows.with_columns(listed=pl.lit(None if is_blocklist else True, pl.Boolean))
+        rows = rows.with_columns(listed=pl.lit(is_catalogue(rows) or None, pl.Boolean))
     return rows
+
+
+def is_catalogue(apps: pl.DataFrame) -> bool:
+    """A blocklist is not, and nor is a file that gives each app a verdict and little else."""
+    offers = ("category", "description", "permissions", "popularity", "icon", "url", "offered")
+    only_verdicts = not apps["verdict"].has_nulls() and not any(apps[n].count() for n in offers)
+    return not (only_verdicts or apps["verdict"].eq_missing("malicious").all())
 
 
 def _identified(activity: Activity, rows: pl.DataFrame) -> pl.DataFrame:

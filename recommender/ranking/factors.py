@@ -69,7 +69,8 @@ def _sweep(
             direction += residual
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+# Inlined, or freshly compiled code would round otherwise than code read from the cache.
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
 def _apply(gram: Array, fixed: Array, held: Array, weights: Array, v: Array, out: Array) -> None:
     """out = (gram + Σ weight · y yᵀ) v, over the vectors y of what is held."""
     for k in range(SIZE):

@@ -9,7 +9,8 @@ from graph.errors import InvalidInput
 from graph.files import Reading
 from graph.files.header import DATE, UTC_TIME
 from graph.records import IMPORT
-from graph.tables import TABLES
+from graph.tables import APPS, TABLES
+from graph.writes.preparation import is_catalogue
 from server.access import allow, reachable
 from server.console.pages import render, section
 from server.schemas import ImportQuery
@@ -80,6 +81,7 @@ def _summary(reading: Reading) -> dict[str, Any]:
     return {
         "name": reading.name,
         "table": reading.table.name,
+        "verdicts_only": reading.table is APPS and not is_catalogue(reading.frame),
         "rows": reading.frame.height,
         "bad": reading.problems["row"].n_unique(),
         "problems": reading.problems.head(_SHOWN_PROBLEMS).rows(),

@@ -19,8 +19,14 @@ def index() -> str:
     totals = {
         n: sum(day[n] for day in facts["days"]) for n in ("impressions", "clicks", "installs")
     }
+    is_demo = (live.site.settings.home / "demo").exists()
     return render(
-        "overview.html", **facts, someone=someone, totals=totals, chart=_rates(facts["days"])
+        "overview.html",
+        **facts,
+        is_demo=is_demo,
+        someone=someone,
+        totals=totals,
+        chart=_rates(facts["days"]),
     )
 
 

@@ -49,7 +49,7 @@ def verdict() -> Response:
     if said not in _OUTCOMES:
         raise InvalidInput("Choose a verdict.")
     actor = caller().actor
-    before = set_verdict(live.site.store, app, None if said == "none" else said, actor, seen)
+    before = set_verdict(live.site.store, app, said, actor, seen)
     undo = {"app": app, "verdict": before or "none", "seen": seen}
     return tell_and_go_back(_OUTCOMES[said].format(_changed(app)["name"]), undo=undo)
 

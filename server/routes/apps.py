@@ -1,9 +1,10 @@
 from typing import Any
 
 from apiflask import APIBlueprint
-from flask import Response
+from flask import Response, request
 
 from graph.corrections import given, set_labels
+from graph.errors import NotFound
 from graph.verdicts import set_verdict
 from server import lists, schemas
 from server.access import KEYS, allow, caller, follower, reachable
@@ -12,6 +13,15 @@ from server.reports.permissions import permission_report
 from server.routes.pages import answer, paging
 
 blueprint = APIBlueprint("apps", __name__, url_prefix="/v1/apps")
+
+
+@blueprint.before_request
+def hide_unoffered() -> None:
+    """That somebody has an app from outside the catalogue is not for other people to learn."""
+    if request.view_args and request.method != "OPTIONS" and caller().role == "token":
+        record = follower().stage.catalogue.find(request.view_args["id"])
+        if record is None or record["withheld"] == "not_offered":
+            raise NotFound("There is no such app.")
 
 
 @blueprint.get("")

@@ -2,11 +2,12 @@ import time
 from typing import Any
 
 from apiflask import APIBlueprint
-from flask import Response
+from flask import Response, request
 
 from graph.access import personal_data
 from graph.cypher import discard_copy
 from graph.erasure import erase
+from graph.errors import InvalidInput
 from graph.files import as_stored
 from graph.neighbourhood import profile
 from server import lists, schemas, tokens
@@ -30,7 +31,7 @@ def recommendations(id: str, query: schemas.ListQuery) -> Response:
 
 
 @blueprint.get("/<id:id>/explanation")
-@allow("admin", "service", "token")
+@allow("admin", "service")
 @blueprint.input(schemas.WhyNotQuery, location="query", arg_name="query")
 @blueprint.output(schemas.WhyNot)
 def explanation(id: str, query: schemas.WhyNotQuery) -> dict[str, Any]:
@@ -61,6 +62,8 @@ def person(id: str) -> dict[str, Any]:
 @blueprint.output(schemas.Token)
 def token(id: str, query: schemas.Lifetime) -> dict[str, Any]:
     """A short-lived token for this person's own routes, safe in a browser"""
+    if "seconds" in request.get_data(as_text=True):
+        raise InvalidInput("seconds: give it in the URL, as ?seconds=60.")
     expires = int(time.time()) + query.seconds
     text = tokens.issue(follower().site.secret, id, caller().key_id, expires)
     return {"token": text, "expires": expires}

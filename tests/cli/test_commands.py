@@ -62,7 +62,7 @@ def test_classify_and_risk_list_every_app(ready):
         ("predicted", False),
     }
     risks = ready.table("risk")
-    assert len(risks) == len(labels) == 150
+    assert len(risks) == len(labels) == 153
     scores = [float(row["score"]) for row in risks if row["score"]]
     assert scores == sorted(scores)
     assert risks[-1]["level"] == "malicious"
@@ -113,13 +113,18 @@ def test_the_doctor_says_what_is_wrong_and_how_to_mend_it(ready):
     assert "VOUCH_TIMEZONE" in ready("doctor", status=1).stderr
 
 
-def test_the_demo_serves_the_request_that_it_prints(vouch):
+def test_the_demo_serves_the_request_and_the_link_that_it_prints(vouch):
     demo = vouch.start("demo", "--port", free_port())
     header, url = eventually(
         lambda: re.search(r"curl -H 'Authorization: (.*)' (\S+)", demo.log.read_text()), 120
     ).groups()
     page = eventually(lambda: httpx.get(url, headers={"Authorization": header}, trust_env=False))
     assert len(page.json()["items"]) == 10
+
+    link = re.search(r"console: (\S+)", demo.log.read_text())[1]
+    first, second = (httpx.get(link, follow_redirects=True, trust_env=False) for _ in range(2))
+    assert "its people and apps are generated" in first.text
+    assert "That link has been used" in second.text
 
 
 def test_the_demo_is_never_mixed_with_real_data(ready):

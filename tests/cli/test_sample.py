@@ -102,7 +102,7 @@ def test_every_risk_level_occurs_and_only_the_greedy_apps_are_high(apps):
 def test_apps_without_a_category_can_be_classified(tables, apps):
     usage = tables["usage"].select("user", "app", key=pl.lit("location"), value="location", count=1)
     found = dict(classify(apps, usage).select("app", "category").iter_rows())
-    assert len(found) == 15
+    assert len(found) == 18
     assert found["org.example.kinchat"] == "Messaging"
     assert found["org.example.driprate"] == "Medical"
     assert found["org.example.snowline"] == "Weather"

@@ -1,4 +1,5 @@
 import random
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -196,3 +197,96 @@ def test_two_people_may_give_their_events_the_same_id(site):
 def test_events_without_a_time_happen_in_the_order_given(site, types, has):
     store_events(site, [{"type": type, "user": "ann", "app": "maps"} for type in types])
     assert held(site) == [("ann", "maps")] * has
+
+
+def test_a_verdict_column_that_is_left_as_it_was_does_not_clear_new_permissions(site):
+    load(site, apps="id,permissions,verdict\ntorch,CAMERA,benign")
+    assert rows(site, APP, "verdict") == [("benign",)]
+    for _ in range(2):
+        load(site, apps="id,permissions,verdict\ntorch,CAMERA|SEND_SMS,benign")
+        assert rows(site, APP, "verdict") == [(None,)]
+    for verdict in ("benign", None):
+        set_verdict(site.store, "torch", verdict, "test")
+        load(site, apps="id,permissions,verdict\ntorch,CAMERA|SEND_SMS,benign")
+        assert rows(site, APP, "verdict") == [(verdict,)]
+    load(site, apps="id,verdict\ntorch,malicious")
+    assert rows(site, APP, "verdict") == [("malicious",)]
+
+
+@pytest.mark.parametrize(
+    ("apps", "listed"),
+    [
+        ("id,name,verdict\na,A,malicious\nb,B,benign", None),
+        ("id,category,verdict\na,Spyware,malicious", None),
+        ("id,verdict\na,malicious\nb,", True),
+        ("id,permissions,verdict\na,none,benign", True),
+    ],
+)
+def test_a_file_of_verdicts_is_no_catalogue(embedded, apps, listed):
+    load(embedded, apps=apps)
+    assert set(rows(embedded, APP, "listed")) == {(listed,)}
+
+
+def test_an_inventory_cannot_skip_a_row(embedded, tmp_path):
+    load(embedded, installs="user,app\nann,a\nann,b")
+    readings = read([write_tables(tmp_path / "in", installs="user,app,time\nann,a,\nann,b,soon")])
+    with pytest.raises(InvalidInput, match=r"row 3: .* would count as uninstalled"):
+        stage(embedded, readings, replace=True)
+    with pytest.raises(InvalidInput, match="Only installs"):
+        load(embedded, usage="user,app\nann,a", replace=True)
+    assert held(embedded) == [("ann", "a"), ("ann", "b")]
+
+
+def test_two_files_that_disagree_about_a_total_are_refused(embedded):
+    first = "user,app,count\nann,maps,2\nann,maps,3\nann,chess,1"
+    with pytest.raises(InvalidInput, match=r"usage_1.csv, row 2 and usage_2.csv, row 3 give"):
+        load(embedded, usage_1=first, usage_2="user,app,count\nbob,maps,1\nann,maps,3")
+    load(embedded, usage_1=first, usage_2="user,app,count\nann,maps,5")
+    assert totals(embedded) == [("ann", "chess", 1, 0), ("ann", "maps", 5, 0)]
+
+
+@pytest.mark.parametrize(
+    ("column", "text", "is_hashed"),
+    [
+        ("to", "447700900321", True),
+        ("note", "07700 900321", True),
+        ("note", "call +44 (0)7700 900321 at 10:30.", True),
+        ("note", "try (555) 010-0321.", True),
+        ("note", "0161-496-0321", True),
+        ("relationship", "Mum on +447700900321", True),
+        ("valid_from", "2026-03-21", False),
+        ("note", "01-02-2026 10:30:21", False),
+        ("note", "01 02 2026 10:30", False),
+        ("note", "+51.4900321", False),
+        ("note", "0.0123456321", False),
+        ("note", "1772440321", False),
+        ("note", "2026-03-04T09:30:00.000321+05:30", False),
+    ],
+)
+def test_a_number_in_another_column_is_hashed_and_other_digits_are_kept(
+    embedded, column, text, is_hashed
+):
+    load(embedded, calls=f"user,contact,time,{column}\nann,Mum,2026-03-01T10:00Z,{text}")
+    stored = str(rows(embedded, schema.CALL_EVENT, "context", "relationship"))
+    assert ("hash:" in stored, text in stored) == (is_hashed, not is_hashed)
+    assert not (is_hashed and "0321" in re.sub("hash:[0-9a-f]{32}", "", stored))
+
+
+@pytest.mark.parametrize("time", ["2090-01-01", "2090-01-01T00:00+02:00"])
+def test_an_event_from_a_clock_in_the_future_does_not_overrule_later_ones(embedded, time):
+    wrong = {"type": "uninstall", "user": "ann", "app": "maps", "time": time}
+    assert [store_events(embedded, [wrong]) for _ in range(2)] == [1, 0]
+    store_events(embedded, [{"type": "install", "user": "ann", "app": "maps"}])
+    assert held(embedded) == [("ann", "maps")]
+
+
+def test_words_do_not_pass_for_harmless_permissions(tmp_path):
+    cells = ["unknown", "Send SMS messages", "read your contacts", "CAMERA SEND_SMS", "camera, sms"]
+    apps = "id,permissions\n" + "".join(f'{n},"{cell}"\n' for n, cell in enumerate(cells))
+    [reading] = read([write_tables(tmp_path, apps=apps)])
+    assert reading.problems["row"].to_list() == [3, 4]
+    assert reading.frame["permissions"].to_list() == [
+        None,
+        ["CAMERA", "SEND_SMS"],
+        ["CAMERA", "SMS"],
+    ]

@@ -1,3 +1,4 @@
+import re
 import time
 
 import pytest
@@ -31,7 +32,7 @@ ROUTES = {
     ("POST", "/v1/events"): (BACKEND | {"token"}, 200, EVENTS),
     ("GET", "/v1/users"): (BACKEND, 200),
     ("GET", "/v1/users/alice"): (BACKEND, 200),
-    ("GET", "/v1/users/alice/explanation"): (BACKEND | {"token"}, 422),
+    ("GET", "/v1/users/alice/explanation"): (BACKEND, 422),
     ("GET", "/v1/overview"): (KEYS, 200),
     ("GET", "/v1/apps"): (KEYS, 200),
     ("GET", f"/v1/apps/{APP}/permissions"): (CALLERS, 200),
@@ -57,6 +58,47 @@ ROUTES = {
     ("POST", "/v1/restore"): (ADMIN, 422),
     ("DELETE", "/v1/users/alice"): (BACKEND, 204),
 }
+# The console's routes take a session, and nothing else.
+PAGES = {
+    ("GET", "/static/console.css"): (ANYONE, 200),
+    ("GET", "/login"): (ANYONE, 200),
+    ("POST", "/login"): (ANYONE, 200),
+    ("GET", "/"): (KEYS, 200),
+    ("GET", "/doctor"): (ADMIN, 200),
+    ("GET", "/people"): (BACKEND, 200),
+    ("GET", "/person?id=aaron"): (BACKEND, 200),
+    ("GET", "/apps"): (KEYS, 200),
+    ("GET", f"/app?id={APP}"): (KEYS, 200),
+    ("GET", "/review"): (ADMIN, 200),
+    ("POST", "/verdict"): (ADMIN, 303),
+    ("POST", "/category"): (ADMIN, 303),
+    ("GET", "/import"): (ADMIN, 200),
+    ("POST", "/import?name=usage.csv"): (ADMIN, 200),
+    ("GET", "/import/progress"): (ADMIN, 200),
+    ("GET", "/jobs"): (BACKEND, 200),
+    ("POST", "/train"): (ADMIN, 303),
+    ("POST", "/rollback"): (ADMIN, 303),
+    ("GET", "/keys"): (ADMIN, 200),
+    ("POST", "/keys"): (ADMIN, 303),
+    ("POST", "/keys/revoke"): (ADMIN, 303),
+    ("GET", "/audit"): (ADMIN, 200),
+    ("GET", "/cypher"): (RESEARCH, 200),
+    ("POST", "/cypher"): (RESEARCH, 200),
+    ("GET", "/cypher/schema.svg"): (RESEARCH, 200),
+    ("POST", "/logout"): (KEYS, 303),
+}
+
+
+def logged_in(api, key):
+    """A browser that has tried this key. Its `csrf` is the header that its forms need."""
+    browser = api.app.test_client()
+
+    def csrf():
+        return re.search(r'name="csrf" value="(.*?)"', browser.get("/login").text)[1]
+
+    browser.post("/login", data={"key": key, "csrf": csrf()})
+    browser.csrf = {"X-CSRF-Token": csrf()}
+    return browser
 
 
 def token(api, user, key=None, **query):
@@ -73,7 +115,9 @@ def configured(site, **settings):
 
 def test_every_route_admits_exactly_its_roles(api):
     urls = api.app.url_map.bind("")
-    listed = {(method, urls.match(path, method)[0]) for method, path in ROUTES}
+    listed = {
+        (method, urls.match(path.partition("?")[0], method)[0]) for method, path in ROUTES | PAGES
+    }
     assert listed == {
         (method, rule.endpoint)
         for rule in api.app.url_map.iter_rules()
@@ -85,6 +129,39 @@ def test_every_route_admits_exactly_its_roles(api):
         answers = {role: api(method, path, *body, key=keys[role]).status_code for role in ROLES}
         refused = dict.fromkeys(ROLES, 403) | {"nobody": 401}
         assert answers == refused | dict.fromkeys(admitted, status), (method, path)
+
+    browsers = {role: logged_in(api, key) for role, key in keys.items()}
+    for (method, path), (admitted, status) in PAGES.items():
+        answers = {
+            role: browser.open(path, method=method, headers=browser.csrf).status_code
+            for role, browser in browsers.items()
+        }
+        refused = dict.fromkeys(ROLES, 401) | dict.fromkeys(KEYS, 403)
+        assert answers == refused | dict.fromkeys(admitted, status), (method, path)
+
+
+def test_no_form_works_without_its_sessions_csrf_token(api):
+    browser, other = logged_in(api, api.key), logged_in(api, api.key)
+    for path in (path for method, path in PAGES if method == "POST"):
+        for headers in ({}, other.csrf, {"X-CSRF-Token": "é"}):
+            assert browser.post(path, headers=headers).status_code == 403, path
+
+
+def test_a_session_opens_only_the_console_and_ends_with_its_key(api):
+    key = new_key(api, "admin")
+    browser = logged_in(api, key["key"])
+    assert [browser.get(path).status_code for path in ("/keys", "/v1/keys")] == [200, 401]
+    api("DELETE", f"/v1/keys/{key['id']}")
+    assert browser.get("/keys").status_code == 401
+
+
+@pytest.mark.parametrize(
+    "back", ["https://example.org", "//example.org", "/\\example.org", "/\t/x"]
+)
+def test_logging_in_never_leads_to_another_site(api, back):
+    browser = logged_in(api, "wrong")
+    answer = browser.post("/login", data={"key": api.key, "back": back}, headers=browser.csrf)
+    assert answer.location == "/"
 
 
 def test_a_token_cannot_slip_another_users_event_into_its_batch(api):

@@ -143,3 +143,18 @@ def test_a_person_is_found_under_the_spelling_that_they_were_posted_with(embedde
     assert api.get(f"/v1/users/{in_url}/export")["installed"]
     api("DELETE", f"/v1/users/{in_url}")
     assert rows(embedded, USER) == []
+
+
+def test_erasing_a_mistyped_id_says_so_and_erasing_twice_is_fine(api):
+    paths = ("zelda/", "Zelda", "zelda", "zelda")
+    assert [api("DELETE", f"/v1/users/{id}").status_code for id in paths] == [404, 404, 204, 204]
+    assert api.post({"type": "visit", "user": "Zelda", "location": "park"})["stored"] == 1
+
+
+def test_a_token_cannot_learn_that_somebody_has_an_app_from_outside_the_catalogue(api):
+    token = api("POST", "/v1/users/bob/tokens").json["token"]
+    for route in ("", "/similar", "/permissions"):
+        seen, unseen = (
+            api("GET", f"/v1/apps/{a}{route}", key=token) for a in ("zeldas-diary", "x")
+        )
+        assert (seen.status_code, seen.json) == (404, unseen.json)

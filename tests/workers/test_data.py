@@ -204,6 +204,7 @@ def test_a_research_copy_keeps_the_shape_and_names_nobody(trained, tmp_path):
             user,app,time,location,note,id
             alice,org.example.dosewise,2026-03-01T10:00Z,private-house,private-note,private-id
             alice,org.example.dosewise,,private-house,private-total,
+            alice,private-app,,,,
         """,
         installs="user,app,device\nalice,org.example.dosewise,private-device",
         calls="user,contact,relationship\nalice,somebody,private-relationship",

@@ -53,6 +53,7 @@ class App(Card):
     popularity: float | None
     verdict: str | None
     withheld: str | None
+    permissions_digest: str | None
     description: str | None = None
     categories: tuple[str, ...] | None = None
     permissions: tuple[str, ...] | None = None
