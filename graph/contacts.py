@@ -63,7 +63,10 @@ def national_numbers(contacts: pl.Series) -> int:
 
 def hide_numbers(site: Installation, extras: pl.Series) -> pl.Series:
     """Hash the phone numbers in columns that Vouch merely keeps, such as a second number."""
-    pairs = extras.explode(empty_as_null=False).unique()
+    pairs = extras.explode(empty_as_null=False)
+    if pairs.is_empty():
+        return extras
+    pairs = pairs.unique()
     hidden = {}
     for pair in pairs.filter(pairs.str.contains(_WORTH_A_LOOK)):
         key, _, value = pair.partition("=")

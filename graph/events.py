@@ -28,28 +28,42 @@ TYPES = {
 }
 
 
-def store_events(
-    site: Installation, events: Sequence[Mapping[str, Any]], only_for: str | None = None
-) -> int:
+type Batch = dict[str, pl.DataFrame]  # prepared rows, by table
+
+
+def store_events(site: Installation, events: Sequence[Mapping[str, Any]]) -> int:
     """Returns how many were new. Each event's `type` is one of `TYPES`."""
-    prepared = _prepared(site, events)
-    if only_for is not None and any((r["source"] != only_for).any() for r in prepared.values()):
-        raise Forbidden("This token is for another user.")
+    return store_batches(site, [prepare_events(site, events)])[0]
+
+
+def store_batches(site: Installation, batches: Sequence[Batch]) -> list[int]:
+    """In one transaction. Returns how many of each batch's events were new."""
     _ = site.secret  # made in a transaction of its own
+    tables = {}
+    for name in ACTIVITIES:
+        if parts := [batch[name] for batch in batches if name in batch]:
+            rows = pl.concat(parts)
+            tables[name] = rows.unique("id", keep="first") if len(parts) > 1 else rows
 
-    def write(tx: Transaction) -> int:
-        new = {name: writes.write(site, tx, name, rows) for name, rows in prepared.items()}
-        stored = sum(rows.height for rows in new.values())
-        if stored:
-            states = _states(tx, new)
+    def write(tx: Transaction) -> Batch:
+        new = {name: writes.write(site, tx, name, rows) for name, rows in tables.items()}
+        if stored := sum(rows.height for rows in new.values()):
             users = sorted({user for rows in new.values() for user in rows["source"]})
-            tx.append("events", states, users=users, changes=stored)
-        return stored
+            tx.append("events", _states(tx, new), users=users, changes=stored)
+        return new
 
-    return site.store.write(write)
+    unclaimed = {(name, id) for name, rows in site.store.write(write).items() for id in rows["id"]}
+    counts = []
+    for batch in batches:
+        own = unclaimed & {(name, id) for name, rows in batch.items() for id in rows["id"]}
+        unclaimed -= own
+        counts.append(len(own))
+    return counts
 
 
-def _prepared(site: Installation, events: Sequence[Mapping[str, Any]]) -> dict[str, pl.DataFrame]:
+def prepare_events(
+    site: Installation, events: Sequence[Mapping[str, Any]], only_for: str | None = None
+) -> Batch:
     places = defaultdict(list)
     for place, event in enumerate(events):
         places[TYPES[event["type"]].name].append(place)
@@ -63,6 +77,8 @@ def _prepared(site: Installation, events: Sequence[Mapping[str, Any]]) -> dict[s
             row, _, message = reading.problems.row(0)
             raise InvalidInput(f"events[{places[name][row]}]: {message}")
         rows = reading.frame
+        if only_for is not None and set(rows["user"]) != {only_for}:
+            raise Forbidden("This token is for another user.")
         if rows["time"].has_nulls():
             # It happens now, and is never a repeat of another event.
             fresh = pl.Series([uuid.uuid7().hex for _ in range(rows.height)])
@@ -102,7 +118,7 @@ def _arrivals(events: Sequence[Mapping[str, Any]]) -> list[datetime]:
     return times[::-1]
 
 
-def _states(tx: Transaction, new: dict[str, pl.DataFrame]) -> dict[str, dict[str, str]]:
+def _states(tx: Transaction, new: Batch) -> dict[str, dict[str, str]]:
     """For each user and app that changed, oldest first: `has`, `dismissed` or `free`."""
     if "feedback" in new:
         new = {

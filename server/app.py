@@ -4,8 +4,9 @@ import logging
 import os
 import re
 import time
+from collections.abc import Callable
 from importlib.metadata import version
-from typing import Any
+from typing import Any, override
 
 import orjson
 from apiflask import APIFlask
@@ -16,6 +17,7 @@ from werkzeug.routing import BaseConverter
 
 from graph.files import as_stored
 from graph.files.options import MAX_ID_LENGTH
+from graph.intake import Intake
 from server import console, metrics, openapi
 from server.access import Guard
 from server.live.follower import Follower
@@ -50,8 +52,15 @@ class _Json(JSONProvider):
         return orjson.loads(s)
 
 
+class _App(APIFlask):
+    @override
+    def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
+        """No view is a coroutine, and checking each one on every request costs 5% of a list."""
+        return func
+
+
 def create_app(live: Follower) -> APIFlask:
-    app = APIFlask(
+    app = _App(
         __name__,
         title="Vouch",
         version=version("vouch-recommender"),
@@ -62,7 +71,7 @@ def create_app(live: Follower) -> APIFlask:
     app.json = _Json(app)
     app.url_map.converters["id"] = _Id
     app.url_map.merge_slashes = False
-    app.extensions["follower"] = live
+    app.extensions |= {"follower": live, "intake": Intake(live.site)}
     for blueprint in BLUEPRINTS:
         app.register_blueprint(blueprint)
     openapi.describe(app)

@@ -106,9 +106,9 @@ def refuse_during_restore(head: Row) -> None:
 
 
 def keys_of(shape: Shape, column: str, values: Ids) -> pl.DataFrame:
-    listed = values if isinstance(values, pl.Series) else list(values)
-    series = pl.Series(column, listed, shape.columns[column].value)
-    return series.drop_nulls().unique(maintain_order=True).to_frame()
+    distinct = dict.fromkeys(values.to_list() if isinstance(values, pl.Series) else values)
+    distinct.pop(None, None)
+    return pl.Series(column, list(distinct), shape.columns[column].value).to_frame()
 
 
 class Store(ABC):

@@ -18,7 +18,8 @@ def write_activity(
     site: Installation, tx: Transaction, activity: Activity, rows: pl.DataFrame, *, replace: bool
 ) -> pl.DataFrame:
     event = activity.event
-    rows = rows.filter(~pl.col("source").is_in(meet_users(site, tx, rows["source"])))
+    if erased := meet_users(site, tx, rows["source"]):
+        rows = rows.filter(~pl.col("source").is_in(erased))
     rows = _in_real_time(site, tx, rows)
     new = _unseen(tx, activity, rows)
     if event.target is CONTACT:

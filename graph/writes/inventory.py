@@ -29,6 +29,8 @@ def write_installs(tx: Transaction, rows: pl.DataFrame, *, replace: bool) -> Non
 
 
 def write_feedback(tx: Transaction, rows: pl.DataFrame) -> None:
+    if {"dismiss", "uninstall"}.isdisjoint(rows["type"].to_list()):
+        return
     _keep_latest(tx, DISMISSED, rows.filter(type="dismiss").select(list(DISMISSED.columns)))
     removals = rows.filter(type="uninstall").select(*PAIR, _DEVICE, pl.coalesce("time", _now()))
     if removals.height:

@@ -51,7 +51,9 @@ def meet_contacts(site: Installation, tx: Transaction, ids: pl.Series) -> list[s
 def _newcomers(
     site: Installation, tx: Transaction, node: Node, ids: pl.Series
 ) -> tuple[list[str], list[str]]:
-    unseen = sorted(set(ids.unique()) - set(tx.find(node, "id", ids, ["id"])["id"]))
+    unseen = sorted(set(ids.to_list()) - set(tx.find(node, "id", ids, ["id"])["id"]))
+    if not unseen:
+        return [], []
     stones = {tombstone(site, node, id): id for id in unseen}
     erased = [stones.pop(stone) for stone in tx.find(TOMBSTONE, "id", stones)["id"]]
     return list(stones.values()), erased

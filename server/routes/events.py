@@ -1,6 +1,6 @@
 from apiflask import APIBlueprint
+from flask import current_app
 
-from graph.events import store_events
 from server import metrics, schemas
 from server.access import allow, caller, reachable
 
@@ -18,7 +18,7 @@ def post(body: schemas.Events) -> dict[str, int]:
     """
     live = reachable()
     events = [{**(event.model_extra or {}), **event.__dict__} for event in body.events]
-    stored = store_events(live.site, events, only_for=caller().user)
+    stored = current_app.extensions["intake"].store(events, only_for=caller().user)
     metrics.EVENTS.inc(stored)
     live.after_write()
     return {"stored": stored, "ignored": len(events) - stored}

@@ -1,5 +1,7 @@
 import random
 import re
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
@@ -11,6 +13,7 @@ from graph.files import read
 from graph.holdings import holdings
 from graph.imports import between_imports, finish_imports, stage
 from graph.installation import Installation
+from graph.intake import Intake
 from graph.schema import APP, CALLED, IN_CATEGORY, INSTALLED, IS, REQUESTS, USAGE_EVENT, USED
 from graph.settings import Settings
 from graph.verdicts import set_verdict
@@ -290,3 +293,20 @@ def test_words_do_not_pass_for_harmless_permissions(tmp_path):
         ["CAMERA", "SEND_SMS"],
         ["CAMERA", "SMS"],
     ]
+
+
+def test_batches_that_arrive_together_each_count_their_own_new_events(site):
+    intake = Intake(site)
+
+    def post(n):
+        events = [{"type": "usage", "user": "ann", "app": "maps", "id": id} for id in ("all", n)]
+        try:
+            return intake.store([*events, {"type": "visit", "user": "ann"}] if n == 7 else events)
+        except InvalidInput:
+            return "refused"
+
+    with ThreadPoolExecutor(8) as threads:
+        outcomes = Counter(threads.map(post, range(24)))
+    assert outcomes == {2: 1, 1: 22, "refused": 1}
+    assert totals(site) == [("ann", "maps", 24, 0)]
+    assert site.store.head()["position"] < 23, "some shared a transaction"
