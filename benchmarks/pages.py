@@ -50,7 +50,7 @@ def main() -> None:
         apps = [app["id"] for app in client.get("/v1/apps?n=1000").json()["items"]]
         pages = {
             **dict.fromkeys(("/", "/people", "/apps", "/review", "/review?queue=uncertain"), dict),
-            **dict.fromkeys(("/import", "/jobs", "/cypher", "/keys", "/audit"), dict),
+            **dict.fromkeys(("/import", "/jobs", "/cypher", "/keys", "/audit-trail"), dict),
             "/people?search": lambda: {"search": pick(users)},
             "/apps?search": lambda: {"search": pick(apps)},
             "/person": lambda: {"id": pick(users)},

@@ -1,9 +1,6 @@
 """Pages of apps, for the API and the command line alike."""
 
-import base64
 import re
-import struct
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -15,12 +12,12 @@ from graph.files import as_stored
 from recommender.context import clock_context
 from recommender.ranking.model import Model, Query, Ranked, Shelf
 from recommender.ranking.selection import NOTHING
+from server import cursors
 from server.live.catalogue import Catalogue
 from server.live.follower import Follower
 from server.live.stage import Stage
 from workers.snapshots import Snapshot
 
-MAX_DEPTH = 1000  # how far pages go over HTTP
 SAFEST_AMONG = 30  # `safest` sorts each run of this many apps, most relevant first
 
 type Order = Literal["balanced", "safest"]
@@ -33,6 +30,11 @@ class Paging:
     offset: int = 0
     cursor: str | None = None
     order: Order = "balanced"
+
+    def served(self) -> Sequence[int]:
+        if self.cursor and self.offset:
+            raise InvalidInput("cursor: give a cursor or an offset, not both.")
+        return cursors.decode(self.cursor) if self.cursor else ()
 
     def depth(self, served: Sequence[int]) -> int:
         """How much of the ranking to ask for: one more than is needed tells if more follow."""
@@ -48,7 +50,7 @@ class Situation:
 
 
 def recommend(live: Follower, user: str, paging: Paging, situation: Situation) -> Page:
-    stage, served = live.stage, _served(paging)
+    stage, served = live.stage, paging.served()
     model = _trained(live, stage).model
     query = _query(live, stage, user, paging.depth(served), situation)
     return _page(model, stage.catalogue, model.rank(query, stage.catalogue.shelf), paging, served)
@@ -71,7 +73,7 @@ def locate(
 def similar(live: Follower, app: str, paging: Paging) -> Page:
     stage = live.stage
     model, shelf = _trained(live, stage).model, stage.catalogue.shelf
-    served = _served(paging)
+    served = paging.served()
     if (at := model.app_index.get(app)) is not None:
         ranked = model.similar(at, paging.depth(served), shelf)
     elif record := stage.catalogue.find(app):  # newer than the model
@@ -125,7 +127,7 @@ def _page(
     apps, scores, shelf = ranked.apps.tolist(), ranked.scores.tolist(), catalogue.shelf
     order = _in_order(model, shelf, ranked, paging.order)
     if seen := set(served):
-        order = [at for at in order if _mark(model.apps[apps[at]]) not in seen]
+        order = [at for at in order if cursors.mark(model.apps[apps[at]]) not in seen]
     end = paging.offset + paging.n
     chosen = order[paging.offset : end]
     if paging.order == "safest":
@@ -140,35 +142,11 @@ def _page(
         for at, why in zip(chosen, model.explain(ranked, chosen, shelf), strict=True)
     ]
     cursor = None
-    if len(order) > end and len(served) + end < MAX_DEPTH:
-        cursor = _cursor([*served, *[_mark(model.apps[apps[at]]) for at in order[:end]]])
+    if len(order) > end and len(served) + end < cursors.MAX_DEPTH:
+        cursor = cursors.encode(
+            [*served, *[cursors.mark(model.apps[apps[at]]) for at in order[:end]]]
+        )
     return {"items": items, "source": ranked.source, "next": cursor}
-
-
-def _mark(app: str) -> int:
-    return zlib.crc32(app.encode())
-
-
-def _cursor(marks: list[int]) -> str:
-    """It names the apps served so far, so no later change can make pages overlap."""
-    packed = struct.pack(f"<{len(marks)}I", *marks)
-    checked = packed + zlib.crc32(packed).to_bytes(4)
-    return base64.urlsafe_b64encode(checked).rstrip(b"=").decode()
-
-
-def _served(paging: Paging) -> Sequence[int]:
-    if not paging.cursor:
-        return ()
-    if paging.offset:
-        raise InvalidInput("cursor: give a cursor or an offset, not both.")
-    try:
-        data = base64.urlsafe_b64decode(paging.cursor + "==")
-        marks = list(struct.unpack(f"<{len(data) // 4 - 1}I", data[:-4]))
-    except ValueError, struct.error:
-        marks = []
-    if not 0 < len(marks) < MAX_DEPTH or _cursor(marks) != paging.cursor:
-        raise InvalidInput("cursor: pass the `next` of an earlier page, unchanged.")
-    return marks
 
 
 def _local_time(text: str, zone: ZoneInfo) -> datetime:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictInt, StrictStr
 
 from graph.files import as_stored
-from server.lists import MAX_DEPTH
+from server.cursors import MAX_DEPTH
 
 MAX_EVENTS = 10_000
 

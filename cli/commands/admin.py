@@ -136,7 +136,7 @@ def jobs(n: Count = 20, format: Format = "table") -> None:
 
 
 @app.command()
-def audit(n: Count = 100, format: Format = "table") -> None:
+def audit_trail(n: Count = 100, format: Format = "table") -> None:
     """List verdicts, keys, erasures and rollbacks, newest first."""
     from cli.output import show
     from graph.audit import trail

@@ -42,7 +42,7 @@ def revoke() -> Response:
     return tell_and_go_back("The key is revoked, with the tokens that it issued.")
 
 
-@blueprint.get("/audit")
+@blueprint.get("/audit-trail")
 @allow("admin")
 def audit() -> str:
     rows = reachable().site.store.scan(AUDIT).sort("id", descending=True)

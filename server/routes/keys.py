@@ -41,7 +41,7 @@ def revoke(id: str) -> str:
     return ""
 
 
-@blueprint.get("/audit")
+@blueprint.get("/audit-trail")
 @allow("admin")
 @blueprint.input(schemas.Window, location="query", arg_name="query")
 @blueprint.output(schemas.Audit)

@@ -77,7 +77,7 @@ def test_a_verdict_and_an_erasure_take_effect(ready):
     ready("users", "erase", "alice")
     files = [path for path in ready.home.rglob("*") if path.is_file()]
     assert not any(b"alice" in path.read_bytes() for path in files)
-    assert [row["action"] for row in ready.table("audit", "-n", 2)] == ["erasure", "verdict"]
+    assert [row["action"] for row in ready.table("audit-trail", "-n", 2)] == ["erasure", "verdict"]
 
 
 def test_keys_are_made_listed_and_revoked(vouch):

@@ -49,7 +49,7 @@ ROUTES = {
     ("GET", "/v1/keys"): (ADMIN, 200),
     ("POST", "/v1/keys"): (ADMIN, 201, {"role": "admin"}),
     ("DELETE", "/v1/keys/none"): (ADMIN, 404),
-    ("GET", "/v1/audit"): (ADMIN, 200),
+    ("GET", "/v1/audit-trail"): (ADMIN, 200),
     ("GET", "/v1/doctor"): (ADMIN, 200),
     ("POST", "/v1/imports"): (ADMIN, 422),
     ("GET", "/v1/export"): (ADMIN, 200),
@@ -81,7 +81,7 @@ PAGES = {
     ("GET", "/keys"): (ADMIN, 200),
     ("POST", "/keys"): (ADMIN, 303),
     ("POST", "/keys/revoke"): (ADMIN, 303),
-    ("GET", "/audit"): (ADMIN, 200),
+    ("GET", "/audit-trail"): (ADMIN, 200),
     ("GET", "/cypher"): (RESEARCH, 200),
     ("POST", "/cypher"): (RESEARCH, 200),
     ("GET", "/cypher/schema.svg"): (RESEARCH, 200),
@@ -201,7 +201,7 @@ def test_a_key_is_never_stored_and_never_listed(api):
     secret = key.rpartition("_")[2]
     files = [path for path in api.site.settings.home.rglob("*") if path.is_file()]
     assert not any(secret.encode() in path.read_bytes() for path in files)
-    assert secret not in api("GET", "/v1/keys").text + api("GET", "/v1/audit").text
+    assert secret not in api("GET", "/v1/keys").text + api("GET", "/v1/audit-trail").text
 
 
 def test_the_audit_trail_says_who_did_what(api):
@@ -209,7 +209,7 @@ def test_the_audit_trail_says_who_did_what(api):
     api("PUT", f"/v1/apps/{APP}/verdict", {"verdict": "malicious"}, key=key["key"])
     api("DELETE", "/v1/users/alice", key=key["key"])
     api("DELETE", f"/v1/keys/{key['id']}", key=key["key"])
-    trail = api.get("/v1/audit", n=4)["items"]
+    trail = api.get("/v1/audit-trail", n=4)["items"]
     assert [e["action"] for e in trail] == ["key revoked", "erasure", "verdict", "key created"]
     assert {entry["actor"] for entry in trail[:3]} == {f"key {key['id']}"}
     assert (trail[2]["subject"], trail[2]["detail"]) == (APP, "malicious")

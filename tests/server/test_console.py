@@ -16,7 +16,7 @@ MARKUP = "<img src=x onerror=alert(1)>'</script>"
 HOSTILE = f"id,name,category,url\n../odd?,{MARKUP},{MARKUP},javascript:alert(1)\nsum,=1+1,Tools,"
 PAGES = [
     *("/", "/people", "/person?id=alice&app=Stoop+Talk&location=gym", "/apps", f"/app?id={TORCH}"),
-    *("/review", "/review?queue=uncertain", "/import", "/jobs", "/keys", "/audit", "/cypher"),
+    *("/review", "/review?queue=uncertain", "/import", "/jobs", "/keys", "/audit-trail", "/cypher"),
     *("/doctor", "/docs"),
 ]
 expect.set_options(timeout=30_000)

@@ -1,0 +1,57 @@
+"""Store a small installation in the present format: python -m tests.graph.formats.make
+
+Run it once, when a format is introduced. Its people, key and secret are made up.
+"""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+from graph import migrations, schema
+from graph.erasure import erase
+from graph.events import store_events
+from graph.installation import Installation
+from graph.keys import create_key
+from graph.settings import Settings
+from graph.verdicts import set_verdict
+from tests.support import every_list, load, rows, train, write_tables
+from tests.workers.test_data import AWKWARD
+from workers.backups import back_up
+
+# Times far ahead outlast retention.
+TABLES = AWKWARD | {
+    "visits_recent": "user,location,time\nann,park,2089-01-01T09:00+01:00",
+    "apps_more": "id,name,description,category\nchess,Chess,board game,Games\ngo,Go,board game,",
+    "usage_recent": "user,app,time,mood\nbob,chess,2089-01-01T09:00+01:00,calm",
+    "calls_recent": "user,contact,time,outcome\nann,bob,2089-01-01T09:00Z,missed",
+    "installs_recent": "user,app,time,version\nbob,chess,2089-01-01T09:00Z,1.0",
+    "feedback_recent": "user,app,type,time\nann,chess,impression,2089-01-01T09:00Z",
+}
+
+
+def main():
+    folder = Path(__file__).with_name(str(migrations.current_format()))
+    folder.mkdir()
+    write_tables(folder / "files", **TABLES)
+    with tempfile.TemporaryDirectory() as home:
+        with Installation(Settings(home=home, retention_days=30)) as site:
+            load(site, **TABLES)
+            erase(site, "idle", "fixture")
+            train(site)
+            key = create_key(site, "admin", "fixture", "fixture")[1]
+            set_verdict(site.store, "chess", "benign", "fixture")
+            store_events(site, [{"type": "dismiss", "user": "ann", "app": "go"}])
+            back_up(site, folder / "backup.zip")
+            graph = {
+                shape.name: {"columns": list(shape.columns), "rows": rows(site, shape)}
+                for shape in (*schema.NODES, *schema.EDGES)
+            }
+            lists = [row[:2] for row in every_list(site)]
+        shutil.make_archive(folder / "home", "zip", home)
+    expected = {"key": key, "lists": lists, "graph": graph}
+    (folder / "expected.json").write_text(json.dumps(expected, default=str) + "\n")
+
+
+if __name__ == "__main__":
+    main()
