@@ -12,7 +12,7 @@ from graph.pseudonyms import pseudonymised
 from graph.records import HEAD, SNAPSHOT
 from graph.stores import Transaction
 from graph.whole import read_whole
-from workers import snapshots
+from workers import snapshot_files, snapshots
 
 _log = logging.getLogger("vouch.backups")
 
@@ -30,9 +30,10 @@ def back_up(site: Installation, path: Path, *, research: bool = False) -> None:
         try:
             if record["position"] >= head["erased_at"]:
                 files = {
-                    file.name: file.read_bytes() for file in snapshots.fetch(site, record).iterdir()
+                    file.name: file.read_bytes()
+                    for file in snapshot_files.fetch(site, record).iterdir()
                 }
-        except (snapshots.Damaged, Unavailable) as error:  # the data matters more
+        except (snapshot_files.Damaged, Unavailable) as error:  # the data matters more
             _log.warning(f"{error} The backup holds no model: train after restoring it.")
     write_backup(Backup(tables | {SNAPSHOT: served}, key, files), path)
 
@@ -45,7 +46,9 @@ def bring_back(
         with tempfile.TemporaryDirectory(prefix="vouch-") as folder:
             for name, data in backup.snapshot.items():
                 Path(folder, name).write_bytes(data)
-            record = snapshots.upload(site, Path(folder), backup.tables[SNAPSHOT]["position"][0])
+            record = snapshot_files.upload(
+                site, Path(folder), backup.tables[SNAPSHOT]["position"][0]
+            )
 
         def write(tx: Transaction) -> None:
             tx.put(SNAPSHOT, **record)

@@ -15,7 +15,7 @@ from graph.keys import list_keys
 from graph.records import IMPORT
 from graph.safety import standings
 from graph.schema import APP, CONTACT, IS, USER
-from workers import snapshots
+from workers import snapshot_files, snapshots
 from workers.queue import ACTIVE, read_jobs
 
 _LOW_DISK_BYTES = 500 * 2**20
@@ -137,15 +137,15 @@ def _jobs(site: Installation) -> Iterator[Finding]:
 
 
 def _snapshots(site: Installation) -> Iterator[Finding]:
-    snapshots.probe(site)
+    snapshot_files.probe(site)
     head, records = site.store.read(lambda tx: (tx.head(), snapshots.fallbacks(tx)))
     train = "`vouch train`."
     if not records:
         yield Finding("snapshots", "warning", "Nothing has been learned yet.", train)
         return
     try:
-        snapshots.fetch(site, records[0])
-    except snapshots.Damaged as error:
+        snapshot_files.fetch(site, records[0])
+    except snapshot_files.Damaged as error:
         remedy = f"Give every process the same VOUCH_SNAPSHOTS, then {train}"
         yield Finding("snapshots", "error", str(error), remedy)
         return

@@ -10,8 +10,9 @@ from graph.errors import Unavailable, VouchError
 from graph.installation import Installation
 from graph.stores.turns import STUCK_SECONDS
 from server.live.stage import Stage
-from workers import snapshots
-from workers.snapshots import Damaged, Snapshot
+from workers import snapshot_files, snapshots
+from workers.snapshot_files import Damaged
+from workers.snapshots import Snapshot
 
 _POLL_SECONDS = 0.15
 _RETRY_SECONDS = 5
@@ -109,7 +110,7 @@ class Follower:
         if best and best is not held:
             self._files = _file_states(best)
             _log.info("snapshot loaded", extra={"snapshot": best.id})
-        snapshots.clear_cache(self.site, [record["id"] for record in records])
+        snapshot_files.clear_cache(self.site, [record["id"] for record in records])
         return best
 
     def _unchanged(self) -> bool:

@@ -15,7 +15,7 @@ from graph.keys import create_key
 from graph.settings import Settings
 from recommender.ranking.model import Model
 from tests.support import Api, Vouch, every_list, train
-from workers import snapshots
+from workers import snapshot_files, snapshots
 from workers.queue import read_jobs, request_run
 from workers.runner import work
 
@@ -74,14 +74,14 @@ def test_damage_in_the_cache_is_mended_and_damage_in_the_bucket_is_reported(s3, 
         [folder] = {s.folder for s in pool.map(snapshots.load, [remote] * 4, [record] * 4)}
     whole = (path := folder / "meta.json").read_bytes()
     path.write_bytes(b"damaged")
-    snapshots.fetch(remote, record)
+    snapshot_files.fetch(remote, record)
     assert path.read_bytes() == whole
 
     path.unlink()
     for damage in (lambda name: s3.pipe_file(name, b"damaged"), s3.rm_file):
         damage(f"{remote.settings.snapshots}/{record['id']}/meta.json")
-        with pytest.raises(snapshots.Damaged):
-            snapshots.fetch(remote, record)
+        with pytest.raises(snapshot_files.Damaged):
+            snapshot_files.fetch(remote, record)
 
 
 def test_an_earlier_snapshot_stands_in_for_a_damaged_one(trained):
