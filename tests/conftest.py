@@ -13,6 +13,8 @@ from graph.settings import Settings
 from tests.browser import browser, page  # noqa: F401
 from tests.support import Vouch, empty_neo4j, train
 
+LONGEST = ("test_stack", "neo4j", "test_console")
+
 for name in [name for name in os.environ if name.startswith("VOUCH_")]:
     if not name.startswith("VOUCH_TEST_"):
         del os.environ[name]
@@ -22,9 +24,20 @@ def pytest_addoption(parser):
     parser.addoption("--forbid-skips", action="store_true", help="fail if a test is left out")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests share a process if they share the one Neo4j, or else a file."""
+    for item in items:
+        given = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        shared = "neo4j_uri" in item.fixturenames or any(value == "neo4j" for value in given)
+        item.add_marker(pytest.mark.xdist_group("neo4j" if shared else item.path.stem))
+    # The longest start first, so that the processes end together.
+    items.sort(key=lambda item: item.get_closest_marker("xdist_group").args[0] not in LONGEST)
+
+
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if session.config.getoption("--forbid-skips") and reporter.stats.get("skipped"):
+    if session.config.getoption("--forbid-skips") and reporter and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
@@ -35,28 +48,13 @@ def pytest_terminal_summary(terminalreporter):
             terminalreporter.write_line(f"  {reason.removeprefix('Skipped: ')}")
 
 
-def _server(variable, name):
-    if variable not in os.environ:
-        pytest.skip(f"those that need {name}. To run them: .ci/services uv run pytest")
-    return os.environ[variable]
-
-
 @pytest.fixture
 def neo4j_uri():
     """An empty Neo4j."""
-    uri = _server("VOUCH_TEST_NEO4J_URI", "Neo4j")
+    if not (uri := os.environ.get("VOUCH_TEST_NEO4J_URI")):
+        pytest.skip("those that need Neo4j. To run them: .ci/services uv run pytest")
     empty_neo4j(uri)
     return uri
-
-
-@pytest.fixture
-def redis_url():
-    """An empty Redis."""
-    import redis
-
-    url = _server("VOUCH_TEST_REDIS_URL", "Redis")
-    redis.Redis.from_url(url).flushall()
-    return url
 
 
 @pytest.fixture(params=["sqlite", "neo4j"])
