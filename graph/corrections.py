@@ -10,9 +10,9 @@ from graph.schema import APP, CATEGORY, IN_CATEGORY
 from graph.stores.base import Row, Store, Transaction
 
 
-def given(category: str | None) -> list[Row]:
-    """The labels that make this an app's only category. With none, the classifier decides."""
-    return [{"target": category, "predicted": False, "confidence": 1.0}] if category else []
+def given(*categories: str) -> list[Row]:
+    """The labels that make these an app's categories. With none, the classifier decides."""
+    return [{"target": name, "predicted": False, "confidence": 1.0} for name in categories]
 
 
 def set_labels(store: Store, app: str, labels: Sequence[Row], actor: str) -> list[Row]:

@@ -3,7 +3,11 @@
 from graph import audit
 from graph.errors import InvalidInput, NotFound
 from graph.schema import APP
-from graph.stores import Store, Transaction
+from graph.stores.base import Row, Store, Transaction
+
+
+def state_of(app: Row) -> str:
+    return f"{app['verdict']}/{app['permissions_digest']}"
 
 
 def set_verdict(
@@ -11,8 +15,7 @@ def set_verdict(
 ) -> str | None:
     """Returns the verdict that the app had. `None` or "none" withdraws one.
 
-    A benign verdict lapses when the app's permissions change, and is refused if they are no longer
-    those whose digest was `seen`.
+    `seen` is the app's `state_of` as the caller saw it. If that has changed, only a block holds.
     """
     verdict = None if verdict == "none" else verdict
 
@@ -21,8 +24,10 @@ def set_verdict(
             raise NotFound(
                 f'There is no app "{app}". To block an app in advance, import it with a verdict.'
             )
-        if verdict == "benign" and seen not in (None, record["permissions_digest"] or ""):
-            raise InvalidInput("Its permissions have changed since you saw them. Look again.")
+        if verdict != "malicious" and seen not in (None, state_of(record)):
+            raise InvalidInput(
+                "Its verdict or permissions have changed since you saw it. Look again."
+            )
         tx.put(APP, id=app, verdict=verdict, in_doubt=verdict is None or None)
         audit.record(tx, actor, "verdict", app, verdict or "none")
         tx.append("app", app)

@@ -277,6 +277,7 @@ class ImportQuery(BaseModel):
         examples=["usage.csv"],
     )
     table: Text | None = None
+    sheet: Text | None = None
     map: Text | None = Field(None, description="FILE_COLUMN=TABLE_COLUMN; may be repeated")
     replace: bool = False
     skip_bad_rows: bool = False
@@ -288,4 +289,5 @@ class ImportQuery(BaseModel):
 
 class Imported(BaseModel):
     rows: int
+    ignored: int = Field(description="Of those: repeats, and rows about erased people")
     skipped: list[str]

@@ -10,7 +10,7 @@ from pathlib import Path
 from flask import request
 
 from graph.errors import InvalidInput
-from graph.files import Reading, ReadOptions, read
+from graph.files import Reading, ReadOptions, read, sheet_names
 from graph.files.options import MAX_BYTES, parse_renames
 from graph.imports import refuse_bad_rows, run_import
 from server.live.follower import Follower
@@ -23,6 +23,7 @@ class Upload:
     fault: InvalidInput | None = None  # of the whole file
     # For each table, what each of the file's columns was taken for.
     columns: dict[str, dict[str, str | None]] = field(default_factory=dict)
+    sheets: list[str] = field(default_factory=list)
 
 
 @contextmanager
@@ -42,20 +43,28 @@ def received(name: str) -> Iterator[Path]:
 
 def read_upload(query: ImportQuery) -> Upload:
     columns: dict[str, dict[str, str | None]] = {}
+    sheets = []
     try:
         renames = parse_renames(request.args.getlist("map"))
-        options = ReadOptions(renames, query.date_order, query.decimal, query.encoding)
+        options = ReadOptions(renames, query.date_order, query.decimal, query.encoding, query.sheet)
         with received(query.name) as path:
-            return Upload(read([path], query.table, options, columns), None, columns)
+            sheets = sheet_names(path) if query.dry_run else []
+            return Upload(read([path], query.table, options, columns), None, columns, sheets)
     except InvalidInput as fault:
-        return Upload([], fault, columns)
+        return Upload([], fault, columns, sheets)
 
 
-def import_upload(live: Follower, upload: Upload, query: ImportQuery) -> None:
+def import_upload(live: Follower, upload: Upload, query: ImportQuery) -> int:
+    """Returns how many rows were ignored, as repeats or as about erased people."""
     if upload.fault:
         raise upload.fault
     if not query.skip_bad_rows:
         refuse_bad_rows(upload.readings, "Correct them, or pass skip_bad_rows=true.")
-    if not query.dry_run:
-        run_import(live.site, upload.readings, replace=query.replace)
-        live.load()
+    if query.dry_run:
+        return 0
+    left_out: list[int] = []
+    merged = run_import(
+        live.site, upload.readings, replace=query.replace, progress=lambda _, n: left_out.append(n)
+    )
+    live.load()
+    return merged + sum(left_out)

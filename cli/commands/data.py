@@ -33,6 +33,7 @@ def import_(
         Literal["point", "comma"] | None, Option(help="For numbers such as 1.234.")
     ] = None,
     encoding: Annotated[str, Option(help="Of text files.")] = "utf-8",
+    sheet: Annotated[str | None, Option(help="Read only this sheet of a workbook.")] = None,
 ) -> None:
     """Load apps, users, installs, usage, calls, visits and locations."""
     from cli.output import progress_bar, say
@@ -43,7 +44,7 @@ def import_(
     from graph.installation import Installation
 
     with Installation() as site:
-        options = ReadOptions(parse_renames(renames or ()), date_order, decimal, encoding)
+        options = ReadOptions(parse_renames(renames or ()), date_order, decimal, encoding, sheet)
         with progress_bar("Reading"):
             readings = read(paths, table, options)
         if not skip_bad_rows:

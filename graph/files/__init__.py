@@ -2,7 +2,16 @@
 
 from graph.files.options import ReadOptions
 from graph.files.reading import Reading, as_stored
-from graph.files.sources import read, read_records
+from graph.files.sources import read, read_records, sheet_names
 from graph.files.writing import csv_text, write_table
 
-__all__ = ["ReadOptions", "Reading", "as_stored", "csv_text", "read", "read_records", "write_table"]
+__all__ = [
+    "ReadOptions",
+    "Reading",
+    "as_stored",
+    "csv_text",
+    "read",
+    "read_records",
+    "sheet_names",
+    "write_table",
+]

@@ -24,6 +24,7 @@ class ReadOptions:
     date_order: Literal["day-first", "month-first"] | None = None
     decimal: Literal["point", "comma"] | None = None
     encoding: str = "utf-8"
+    sheet: str | None = None
 
 
 def limit(amount: int, most: int, unit: str) -> None:

@@ -24,7 +24,21 @@ from graph.tables import TABLES, Table
 _JSON = (".jsonl", ".ndjson", ".json")
 _WORKBOOKS = (".xlsx", ".xlsm")
 _FORMATS = (".csv", ".tsv", ".txt", ".parquet", *_JSON, *_WORKBOOKS)
-_UNSUPPORTED = (".xls", ".xlsb", ".ods", ".numbers", ".xml", ".zip", ".bz2", ".xz", ".zst")
+_UNSUPPORTED = (
+    ".xls",
+    ".xlsb",
+    ".ods",
+    ".numbers",
+    ".xml",
+    ".pdf",
+    ".png",
+    ".jpg",
+    ".docx",
+    ".zip",
+    ".bz2",
+    ".xz",
+    ".zst",
+)
 _PASSED_OVER = re.compile(r"[.~]|(readme|licen[cs]e|changelog|notes)\b", re.IGNORECASE)
 _NAMES = ", ".join(TABLES)
 _NO_TABLE = (
@@ -63,6 +77,12 @@ def read(
                 f"--map {old}={new} fits no file. Write it as FILE_COLUMN=TABLE_COLUMN."
             )
     return readings
+
+
+def sheet_names(path: Path) -> list[str]:
+    """Those of a workbook. Any other file has none."""
+    with _naming(path.name):
+        return [title for title, _ in sheets(path)] if _format(path) in _WORKBOOKS else []
 
 
 def read_records(records: Sequence[Mapping[str, Any]], table: Table, name: str) -> Reading:
@@ -157,6 +177,10 @@ def _read_workbook(
         book = dict(sheets(path))
         if not book:
             raise InvalidInput("is empty. Its first row must name the columns.")
+        if options.sheet is not None:
+            if options.sheet not in book:
+                raise InvalidInput(f"has no such sheet. Its sheets are {', '.join(book)}.")
+            book = {options.sheet: book[options.sheet]}
 
     def fits(title: str, table: Table) -> bool:
         return headers[table].score(find_header(book[title], headers[table])[1])[0]
@@ -195,9 +219,10 @@ def _utf8(path: Path, encoding: str) -> bytes:
         text: str = webencodings.decode(bytes(data), encoding, errors="strict")[0]
     except UnicodeDecodeError as error:
         line = len((error.object[: error.start] + b".").splitlines())
+        name = encoding if error.encoding == "charmap" else error.encoding
         raise InvalidInput(
-            f"is not {error.encoding} text: see line {line}. "
-            "Pass --encoding with the one it was saved in, such as windows-1252."
+            f"is not {name} text: see line {line}. "
+            "Pass --encoding with the one it was saved in, such as utf-8 or windows-1252."
         ) from None
     del data
     return (re.sub(r"\r\n?", "\n", text) if "\r" in text else text).encode()

@@ -96,6 +96,8 @@ class SqliteStore(Store):
         connection = sqlite3.connect(
             self._path, timeout=0.01, isolation_level=None, check_same_thread=False
         )
+        # Otherwise a column that is missing would be read as its own name.
+        connection.setconfig(sqlite3.SQLITE_DBCONFIG_DQS_DML, False)
         for pragma in ("synchronous = FULL", "secure_delete = ON", "cache_size = -131072"):
             _when_free(connection, f"PRAGMA {pragma}")
         return connection

@@ -13,6 +13,7 @@ from graph.tables import APPS, TABLES
 from graph.writes.preparation import is_catalogue
 from server.access import allow, reachable
 from server.console.pages import render, section
+from server.routes.jobs import start_training
 from server.schemas import ImportQuery
 from server.uploads import import_upload, read_upload
 
@@ -27,6 +28,7 @@ _ADVICE = {
     r"[Pp]ass --date-order[^.]*": "Choose the date order",
     r"[Pp]ass --decimal[^.]*": "Choose the decimal mark",
     r"Pass --encoding with the one": "Choose the encoding that",
+    r"--encoding": "The encoding",
     r"Correct them, or pass skip_bad_rows=true": "Correct them, or skip them",
 }
 
@@ -45,8 +47,10 @@ def upload(query: ImportQuery) -> str:
     fault = file.fault
     if not query.dry_run:
         try:
-            import_upload(live, file, query)
-            return render("imported.html", readings=[_summary(each) for each in file.readings])
+            ignored = import_upload(live, file, query)
+            start_training(live.site)
+            summaries = [_summary(each) for each in file.readings]
+            return render("imported.html", readings=summaries, ignored=ignored)
         except InvalidInput as error:
             fault = error
     message = str(fault or "").rpartition("\n")[2]
@@ -57,7 +61,14 @@ def upload(query: ImportQuery) -> str:
         for table, columns in file.columns.items()
     ]
     readings = [_summary(reading) for reading in file.readings]
-    return render("preview.html", fault=message, mappings=mappings, readings=readings, query=query)
+    return render(
+        "preview.html",
+        fault=message,
+        mappings=mappings,
+        sheets=file.sheets,
+        readings=readings,
+        query=query,
+    )
 
 
 @blueprint.get("/import/progress")

@@ -12,6 +12,7 @@ from apiflask import APIBlueprint
 from flask import Response, current_app, flash, g, render_template, request, url_for
 
 from graph.files import as_stored
+from graph.verdicts import state_of
 from server.access import roles_of
 
 PAGE_ROWS = 25
@@ -93,7 +94,11 @@ def harden(response: Response) -> Response:
 
 def error_page(problem: Response) -> Response:
     if problem.status_code == 401:
-        back = request.full_path.rstrip("?") if request.method == "GET" else "/"
+        posted = request.method == "POST"
+        back = request.form.get("back", "/") if posted else request.full_path.rstrip("?")
+        if posted and request.endpoint != "console.login.leave":
+            notice: Any = {"text": "Your session had ended, so nothing was done. Log in again."}
+            flash(notice, "fault")
         return go(url_for("console.login.form", back=back if back != "/" else None))
     page = render("error.html", problem=problem.json)
     return harden(Response(page, problem.status_code))
@@ -120,5 +125,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "counted": _counted,
     "number": "{:,.0f}".format,
     "percent": "{:.0%}".format,
+    "state": state_of,
     "web_url": _web_url,
 }

@@ -3,10 +3,10 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from graph.corrections import given, set_labels
 from graph.errors import InvalidInput
-from graph.verdicts import set_verdict
+from graph.verdicts import set_verdict, state_of
 from server.access import allow, caller, follower, reachable
 from server.console.pages import asked, paged, render, section, tell_and_go_back
-from server.reports.apps import category_names, selection
+from server.reports.apps import category_names, described, selection
 from server.schemas import Label
 
 blueprint = section("review")
@@ -14,7 +14,7 @@ blueprint = section("review")
 _QUEUES = {"withheld": "Withheld apps", "uncertain": "Uncertain categories", "judged": "Verdicts"}
 _OUTCOMES = {
     "malicious": "{} is blocked, and in no list.",
-    "benign": "{} is cleared, for as long as its permissions stay as they are.",
+    "benign": "{} is allowed, for as long as its permissions stay as they are.",
     "none": "{} has no verdict.",
 }
 
@@ -39,19 +39,21 @@ def index() -> str:
         tabs=[(name, title, selection(apps, name).height) for name, title in _QUEUES.items()],
         pager=paged(selection(apps, queue, asked("search"))),
         categories=category_names(apps),
+        unscored=apps.filter(withheld="unscored").height,
     )
 
 
 @blueprint.post("/verdict")
 @allow("admin")
 def verdict() -> Response:
-    live, app, said, seen = reachable(), asked("app"), asked("verdict"), asked("seen")
+    live, app, said = reachable(), asked("app"), asked("verdict")
     if said not in _OUTCOMES:
         raise InvalidInput("Choose a verdict.")
-    actor = caller().actor
-    before = set_verdict(live.site.store, app, said, actor, seen)
-    undo = {"app": app, "verdict": before or "none", "seen": seen}
-    return tell_and_go_back(_OUTCOMES[said].format(_changed(app)["name"]), undo=undo)
+    before = set_verdict(live.site.store, app, said, caller().actor, asked("seen"))
+    live.after_write()
+    now = described(live, app)
+    undo = {"app": app, "verdict": before or "none", "seen": state_of(now)}
+    return tell_and_go_back(_OUTCOMES[said].format(now["name"][:120]), undo=undo)
 
 
 @blueprint.post("/category")
@@ -62,17 +64,13 @@ def category() -> Response:
         if "labels" in request.form:
             labels = _LABELS.validate_json(request.form["labels"])
         else:
-            labels = _LABELS.validate_python(given(asked("category")))
+            names = dict.fromkeys(name.strip() for name in asked("category").split("|"))
+            labels = _LABELS.validate_python(given(*names))
     except ValidationError:
-        raise InvalidInput("A category is one name of at most 256 characters, without |.") from None
+        raise InvalidInput("Give a category of 1 to 256 characters, or several with |.") from None
     before = set_labels(live.site.store, app, _LABELS.dump_python(labels), caller().actor)
-    now = _changed(app)
-    undo = {"app": app, "labels": _LABELS.dump_json(_LABELS.validate_python(before)).decode()}
-    return tell_and_go_back(f"{now['name']} is in {now['category'] or 'no category'}.", undo=undo)
-
-
-def _changed(app: str) -> dict[str, str]:
-    live = follower()
     live.after_write()
-    record = live.stage.catalogue.find(app) or {}
-    return {"name": record.get("name") or app, "category": record.get("category") or ""}
+    now = described(live, app)
+    undo = {"app": app, "labels": _LABELS.dump_json(_LABELS.validate_python(before)).decode()}
+    categories = ", ".join(now.get("categories", ())) or "no category"
+    return tell_and_go_back(f"{now['name'][:120]} is in {categories}.", undo=undo)

@@ -12,6 +12,7 @@ from graph.stores import Transaction
 from server.live.follower import Follower
 from server.reports.apps import selection
 from workers.queue import ACTIVE, read_jobs
+from workers.snapshots import history
 
 DAYS = 30
 LEVELS = ("low", "unknown", "medium", "high", "malicious")
@@ -42,6 +43,7 @@ def overview(live: Follower) -> dict[str, Any]:
             "published": snapshot and snapshot.published,
             "changes_since": changes - learned[-1] if len(learned) else None,
             "training": jobs.filter(ACTIVE).height > 0,
+            "rolled_back": not live.site.store.read(history)["current"].head(1).all(),
             "fault": live.snapshot_fault,
         },
         "risk": dict.fromkeys(LEVELS, 0) | dict(apps["level"].value_counts().rows()),

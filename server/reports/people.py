@@ -15,7 +15,7 @@ from server.live.follower import Follower
 
 WITHHELD = {
     "malicious": "It is blocked as malicious.",
-    "high_risk": "Its permissions are far beyond its purpose, and nobody has cleared it.",
+    "high_risk": "Its permissions are far beyond its purpose, and nobody has allowed it.",
     "unscored": "Its permissions are new or have changed, and the next training will score them.",
     "not_offered": "The catalogue does not offer it.",
 }

@@ -79,6 +79,7 @@ def verdict(id: str, body: schemas.Judgement) -> dict[str, Any]:
 def category(id: str, body: schemas.Correction) -> dict[str, Any]:
     """Correct an app's category"""
     live = reachable()
-    set_labels(live.site.store, id, given(body.category), caller().actor)
+    labels = given(body.category) if body.category else []
+    set_labels(live.site.store, id, labels, caller().actor)
     live.after_write()
     return described(live, id)

@@ -29,10 +29,10 @@ _UPLOAD = {"required": True, "content": {"application/octet-stream": {"schema": 
 def upload(query: schemas.ImportQuery) -> dict[str, Any]:
     """Import the file that is the request's body"""
     live, file = reachable(), read_upload(query)
-    import_upload(live, file, query)
-    readings = file.readings
+    ignored, readings = import_upload(live, file, query), file.readings
     return {
         "rows": sum(reading.frame.height for reading in readings),
+        "ignored": ignored,
         "skipped": [line for reading in readings for line in reading.describe(1000)],
     }
 

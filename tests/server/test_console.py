@@ -4,6 +4,7 @@ import re
 import shutil
 
 import pytest
+import xlsxwriter
 from playwright.sync_api import expect
 
 from graph.installation import Installation
@@ -156,7 +157,7 @@ def test_an_apps_page_sets_its_permissions_beside_its_categorys(console):
 
 def test_a_verdict_takes_one_key_press_and_can_be_undone(console, server):
     follow(console, "Review")
-    console.get_by_role("button", name="Clear Super Bright Torch").press("Enter")
+    console.get_by_role("button", name="Allow Super Bright Torch").press("Enter")
     expect(console.get_by_role("status")).to_be_focused()
     assert TORCH in offered(server)
     expect(console.locator(".queue li")).to_have_count(2)
@@ -184,6 +185,22 @@ def test_a_correction_takes_one_click_and_undoing_it_brings_the_guess_back(conso
     press(console, "Undo")
     expect(console.get_by_role("link", name="Odd Jobs")).to_be_visible()
     assert state() == before
+
+
+def test_jobs_can_be_run_watched_and_rolled_back(console, server):
+    before = server.get("/readyz").json()["snapshot"]
+    follow(console, "Jobs")
+    press(console, "Run now")
+    expect(console.locator(".badge:is(.queued, .running)").first).to_be_visible()
+    expect(console.locator(".badge:is(.queued, .running, .failed)")).to_have_count(
+        0, timeout=120_000
+    )
+    expect(console.locator("tbody tr").first).to_contain_text(re.compile(r"\d\.\d\ss"))
+    assert server.get("/readyz").json()["snapshot"] != before
+    console.once("dialog", lambda dialog: dialog.accept())
+    press(console, "Roll back")
+    expect(console.get_by_role("status")).to_contain_text("previous model serves")
+    assert server.get("/readyz").json()["snapshot"] == before
 
 
 def test_a_new_installation_goes_from_a_dropped_file_to_a_list(page, vouch):
@@ -220,6 +237,7 @@ def test_a_new_installation_goes_from_a_dropped_file_to_a_list(page, vouch):
     follow(page, "Overview")
     page.get_by_role("link", name="See what ann is offered").click(timeout=90_000)
     expect(listed(page)).to_have_text(["news"])
+    page.close()  # before its server stops
 
 
 def test_an_import_shows_its_progress(console, tmp_path):
@@ -239,7 +257,7 @@ def test_an_import_shows_its_progress(console, tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("usage.png", b"\x89PNG\r\n\x1a\n\xff\x00", "is not utf-8 text"),
+        ("usage.png", b"\x89PNG\r\n\x1a\n\xff\x00", "a format that Vouch does not read"),
         ("apps.xlsx", b"id\nmaps", "not an xlsx workbook"),
         ("usage.csv", b"", "is empty"),
         ("apps.csv", f"{MARKUP},name\n1,2".encode(), "has no id column"),
@@ -254,18 +272,6 @@ def test_a_wrong_file_gets_a_message_beside_the_upload(console, server, name, co
     assert server.get("/v1/overview").json()["counts"] == before
 
 
-def test_jobs_can_be_run_watched_and_rolled_back(console, server):
-    before = server.get("/readyz").json()["snapshot"]
-    follow(console, "Jobs")
-    press(console, "Run now")
-    expect(console.locator(".badge.succeeded")).to_have_count(10, timeout=120_000)
-    expect(console.locator("tbody tr").first).to_contain_text(re.compile(r"\d\.\d\ss"))
-    assert server.get("/readyz").json()["snapshot"] != before
-    press(console, "Roll back")
-    expect(console.get_by_role("status")).to_contain_text("previous model serves")
-    assert server.get("/readyz").json()["snapshot"] == before
-
-
 def test_a_key_is_shown_once_works_and_can_be_revoked(console, server):
     def status():
         return server.get("/v1/jobs", headers={"Authorization": f"Bearer {key}"}).status_code
@@ -275,8 +281,9 @@ def test_a_key_is_shown_once_works_and_can_be_revoked(console, server):
     press(console, "Make a key")
     key = console.locator("code.whole").inner_text()
     assert status() == 200
-    follow(console, "Keys")
+    console.reload()
     assert key not in console.content()
+    expect(console.get_by_role("cell", name="shop", exact=True)).to_have_count(1)
     console.once("dialog", lambda dialog: dialog.accept())
     press(console, "Revoke shop")
     expect(console.get_by_role("status")).to_contain_text("revoked")
@@ -324,3 +331,53 @@ def test_a_page_that_does_not_exist_says_so(console):
     for path, message in {"/nowhere": "no such route", "/person?id=zzz": "no such user"}.items():
         assert console.open(path).status == 404
         expect(console.locator("main")).to_contain_text(message)
+
+
+def test_a_stale_page_cannot_allow_an_app_that_has_been_blocked_since(console, server):
+    console.open("/review")
+    server.put(f"/v1/apps/{TORCH}/verdict", json={"verdict": "malicious"})
+    press(console, "Allow Super Bright Torch")
+    expect(console.get_by_role("alert")).to_contain_text("changed since you saw it")
+    assert TORCH not in offered(server)
+    server.put(f"/v1/apps/{TORCH}/verdict", json={"verdict": None})
+
+
+def test_a_session_that_has_ended_says_so_and_keeps_the_query(console, server):
+    console.open("/cypher")
+    console.locator("#query").fill("RETURN 42")
+    console.context.clear_cookies()
+    press(console, "Run")
+    expect(console.get_by_role("alert")).to_contain_text("nothing was done")
+    console.get_by_label("Key").fill(server.headers["Authorization"].split()[1])
+    press(console, "Log in")
+    expect(console.locator("#query")).to_have_value("RETURN 42")
+
+
+def test_a_workbook_is_mapped_a_sheet_at_a_time_and_choices_end_with_their_file(console, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        for title, header in {"locations": ["id", "Name"], "users": ["Name", "note"]}.items():
+            sheet = book.add_worksheet(title)
+            sheet.write_row(0, 0, header)
+            sheet.write_row(1, 0, ["first", "second"])
+    console.open("/import")
+    console.set_input_files("#file", tmp_path / "book.xlsx")
+    expect(console.locator("#upload")).to_contain_text("choose that sheet")
+    console.get_by_label("Sheet").select_option("users")
+    console.locator("[data-column=Name]").select_option("id")
+    expect(console.get_by_label("Preview of").locator("td")).to_have_text(
+        ["2", "first", "note=second"]
+    )
+
+    for encoding in ("windows-1252", "utf-8"):
+        content = "user,location,time\nJürgen,gym,2026-03-01T10:00Z".encode(encoding)
+        console.set_input_files(
+            "#file", {"name": "visits.csv", "mimeType": "text/csv", "buffer": content}
+        )
+        if encoding != "utf-8":
+            expect(console.get_by_role("alert")).to_contain_text("Choose the encoding")
+            console.get_by_label("Encoding").fill(encoding)
+            console.keyboard.press("Enter")
+        expect(console.get_by_label("Preview of")).to_contain_text("Jürgen")
+        press(console, "Import 1 row")
+        expect(console.locator(".notice.done")).to_be_visible()
+    expect(console.locator(".notice.done")).to_contain_text("1 was stored already")

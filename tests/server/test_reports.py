@@ -4,7 +4,7 @@ import pytest
 
 from graph.errors import InvalidInput
 from graph.installation import Installation
-from graph.verdicts import set_verdict
+from graph.verdicts import set_verdict, state_of
 from tests.support import Api, load, train
 from workers.schedule import tick
 
@@ -100,9 +100,9 @@ def test_a_corrected_category_shows_at_once_and_outlasts_training(api):
 
 def test_an_app_is_not_cleared_for_permissions_that_the_reviewer_never_saw(site):
     load(site, apps="id,permissions\ntorch,SEND_SMS")
-    seen = Api(site).get("/v1/apps/torch")["permissions_digest"]
+    seen = state_of(Api(site).get("/v1/apps/torch"))
     load(site, apps="id,permissions\ntorch,SEND_SMS|READ_SMS")
-    with pytest.raises(InvalidInput, match="changed since you saw them"):
+    with pytest.raises(InvalidInput, match="changed since you saw it"):
         set_verdict(site.store, "torch", "benign", "test", seen)
 
 

@@ -53,12 +53,17 @@ addEventListener("submit", (event) => {
 
 for (const select of document.querySelectorAll("[data-fills]")) {
   const editor = document.getElementById(select.dataset.fills);
+  // The last query outlives a session that ended, and a visit to another page.
+  if ("draft" in editor.dataset) editor.value = sessionStorage.getItem("query") ?? editor.value;
+  editor.form.addEventListener("submit", () => sessionStorage.setItem("query", editor.value));
   select.addEventListener("change", () => select.value && (editor.value = select.value));
   editor.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) editor.form.requestSubmit();
   });
 }
 
+// Reloading, or coming back to, the answer to a form must not post the form again.
+history.replaceState(null, "", location.href);
 draw(document);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => draw(document));
 refresh();

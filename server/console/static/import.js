@@ -50,6 +50,7 @@ function send(button) {
 }
 
 function show(request, button) {
+  if (request.status === 401) return fail("Your session has ended. Reload the page to log in again.");
   if (request.status !== 200) {
     const isProblem = request.getResponseHeader("Content-Type")?.includes("json");
     return fail(isProblem ? JSON.parse(request.response).detail : `The server answered ${request.status}.`);
@@ -72,8 +73,11 @@ function take(chosen) {
   if (!chosen || importing) return;
   file = chosen;
   mapping.clear();
-  // The last file's table and inventory choice say nothing about this one.
-  if (preview.hasChildNodes()) form.elements.table.value = "";
+  // What was chosen for the last file says nothing about this one.
+  if (preview.hasChildNodes()) {
+    for (const name of ["table", "date_order", "decimal"]) form.elements[name].value = "";
+    form.elements.encoding.value = form.elements.encoding.defaultValue;
+  }
   preview.replaceChildren();
   send();
 }
@@ -81,7 +85,7 @@ function take(chosen) {
 form.addEventListener("change", ({ target }) => {
   if (target === chooser) return take(chooser.files[0]);
   if (target.name === "replace") return;
-  if (target.name === "table") mapping.clear();
+  if (["table", "sheet"].includes(target.name)) mapping.clear();
   if ("column" in target.dataset) {
     for (const [column, meaning] of mapping) if (meaning === target.value) mapping.delete(column);
     mapping.set(target.dataset.column, target.value);
@@ -94,7 +98,11 @@ form.addEventListener("submit", (event) => {
 });
 // Enter in a text field would press Import.
 form.elements.encoding.addEventListener("keydown", (event) => {
-  if (event.key === "Enter") event.preventDefault(), send();
+  if (event.key !== "Enter") return;
+  event.preventDefault();
+  // Leaving the field fires its change now, and not under a later click.
+  event.target.blur();
+  event.target.focus();
 });
 // So that the same file, once corrected, can be chosen again.
 chooser.addEventListener("click", () => (chooser.value = ""));

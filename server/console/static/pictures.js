@@ -1,7 +1,7 @@
 // Charts and graph drawings, from the JSON in `data-chart` and `data-drawing`.
 
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
-const shorten = (text) => (text.length > 24 ? `${text.slice(0, 23)}…` : text);
+const shorten = (text, most) => ([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
 
 export function draw(root) {
   root.querySelectorAll("[data-chart]").forEach(chart);
@@ -21,7 +21,7 @@ async function chart(canvas) {
   new Chart(canvas, {
     type: kind === "rates" ? "line" : "bar",
     data: {
-      labels: labels.map(shorten),
+      labels: labels.map((label) => shorten(label, 24)),
       datasets: series.map(({ label, data, colour: name }) => ({
         label,
         data,
@@ -46,7 +46,7 @@ async function drawing(container) {
   container.graph?.destroy();
   container.graph = cytoscape({
     container,
-    elements: [...nodes, ...edges].map((data) => ({ data: { ...data, label: shorten(data.label) } })),
+    elements: [...nodes, ...edges].map((data) => ({ data: { ...data, label: shorten(data.label, 14) } })),
     layout: centred
       ? { name: "concentric", concentric: (node) => (node.data("centre") ? 2 : 1), levelWidth: () => 1, minNodeSpacing: 34, padding: 8 }
       : { name: "cose", animate: false, nodeDimensionsIncludeLabels: true, idealEdgeLength: 70 },
