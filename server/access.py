@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from apiflask import HTTPError
-from flask import Flask, Request, current_app, g, session
+from flask import Flask, Request, current_app, request, session
 from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
@@ -18,6 +18,7 @@ from server.live.follower import Follower
 
 FAILED_LOGINS_A_MINUTE = 60
 ANYONE = "anyone"
+CALLER = "vouch.caller"  # in the WSGI environment
 KEYS = ("admin", "service", "researcher")
 
 
@@ -32,7 +33,7 @@ class Caller(NamedTuple):
 
 
 def caller() -> Caller:
-    found: Caller = g.caller
+    found: Caller = request.environ[CALLER]
     return found
 
 
@@ -88,7 +89,7 @@ class Guard:
             return
         in_console = request.endpoint.startswith("console.")
         caller = self._from_session() if in_console else self._from_header(request)
-        g.caller = caller
+        request.environ[CALLER] = caller
         if rate := self._rates.get(caller.role):
             self._count(rate, "requests", caller.role, caller.user or caller.key_id)
         if caller.role not in roles:

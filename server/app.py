@@ -1,16 +1,12 @@
 """The Flask application."""
 
-import logging
-import os
 import re
-import time
-from collections.abc import Callable
 from importlib.metadata import version
-from typing import Any, override
+from typing import Any
 
 import orjson
 from apiflask import APIFlask
-from flask import Request, Response, request
+from flask import request
 from flask.json.provider import JSONProvider
 from flask_cors import CORS
 from werkzeug.routing import BaseConverter
@@ -18,20 +14,19 @@ from werkzeug.routing import BaseConverter
 from graph.files import as_stored
 from graph.files.options import MAX_ID_LENGTH
 from graph.intake import Intake
-from server import console, metrics, openapi
+from server import console, openapi
 from server.access import Guard
 from server.live.follower import Follower
 from server.problems import answer_errors
 from server.routes import BLUEPRINTS
-from workers.logs import REQUEST_ID
+from server.shortcut import Shortcut
+from server.watching import ROUTE, watched
 
 MAX_BODY_BYTES = 10 * 2**20
 _ENDINGS = (
     *("recommendations", "explanation", "tokens", "export"),
     *("similar", "permissions", "verdict", "category"),
 )
-_GIVEN_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
-_log = logging.getLogger("vouch.http")
 
 
 class _Id(BaseConverter):
@@ -52,15 +47,8 @@ class _Json(JSONProvider):
         return orjson.loads(s)
 
 
-class _App(APIFlask):
-    @override
-    def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
-        """No view is a coroutine, and checking each one on every request costs 5% of a list."""
-        return func
-
-
 def create_app(live: Follower) -> APIFlask:
-    app = _App(
+    app = APIFlask(
         __name__,
         title="Vouch",
         version=version("vouch-recommender"),
@@ -81,34 +69,14 @@ def create_app(live: Follower) -> APIFlask:
         exact = [re.compile(rf"{re.escape(origin)}\Z", re.IGNORECASE) for origin in origins]
         exposed = ["Retry-After", "X-Request-Id"]
         CORS(app, origins=exact, always_send=False, expose_headers=exposed, max_age=600)
-    app.extensions["guard"] = Guard(app, live)
-    _watch(app, app.extensions["guard"])
-    console.install(app)
-    return app
+    guard = app.extensions["guard"] = Guard(app, live)
 
-
-def _watch(app: APIFlask, guard: Guard) -> None:
     @app.before_request
-    def begin() -> None:
-        current: Request = request._get_current_object()  # type: ignore[attr-defined]
-        environ = current.environ
-        environ["vouch.started"] = time.perf_counter()
-        given = environ.get("HTTP_X_REQUEST_ID")
-        REQUEST_ID.set(given if given and _GIVEN_ID.fullmatch(given) else os.urandom(8).hex())
-        guard.admit(current)
+    def admit() -> None:
+        if request.url_rule:
+            request.environ[ROUTE] = request.url_rule.rule
+        guard.admit(request)
 
-    @app.after_request
-    def end(response: Response) -> Response:
-        current: Request = request._get_current_object()  # type: ignore[attr-defined]
-        seconds = time.perf_counter() - current.environ["vouch.started"]
-        # The route's pattern, never its URL, which names a person.
-        rule, status = current.url_rule, response.status_code
-        method, route = (current.method, rule.rule) if rule else ("other", "other")
-        metrics.timer(method, route, status).observe(seconds)
-        level = logging.DEBUG if method == "GET" and status < 400 else logging.INFO
-        if _log.isEnabledFor(level):
-            facts = {"method": method, "route": route, "status": status}
-            _log.log(level, "request", extra=facts | {"seconds": round(seconds, 5)})
-        response.headers.add("X-Request-Id", REQUEST_ID.get())
-        response.headers.setdefault("Cache-Control", "no-store")
-        return response
+    console.install(app)
+    app.wsgi_app = watched(Shortcut(app, live, guard))  # type: ignore[method-assign, assignment]
+    return app

@@ -9,11 +9,11 @@ from urllib.parse import urlencode
 
 import polars as pl
 from apiflask import APIBlueprint
-from flask import Response, current_app, flash, g, render_template, request, url_for
+from flask import Response, current_app, flash, render_template, request, url_for
 
 from graph.files import as_stored
 from graph.verdicts import state_of
-from server.access import roles_of
+from server.access import CALLER, roles_of
 
 PAGE_ROWS = 25
 POLICY = (
@@ -30,7 +30,7 @@ def section(name: str, **options: Any) -> APIBlueprint:
 
 
 def render(template: str, **context: Any) -> str:
-    caller = g.get("caller")
+    caller = request.environ.get(CALLER)
 
     def may(endpoint: str) -> bool:
         return bool(caller and caller.role in roles_of(current_app, f"console.{endpoint}"))

@@ -1,12 +1,14 @@
 """What the routes that answer with a list of apps share."""
 
 import os
+from collections.abc import Mapping
 
 import orjson
-from flask import Response, request
+from flask import Response
 
 from recommender.context import LOCATION
-from server.lists import Page, Paging, Situation
+from server.lists import Page, Paging, Situation, recommend
+from server.live.follower import Follower
 from server.schemas import ListQuery, PageQuery
 
 
@@ -14,10 +16,10 @@ def paging(query: PageQuery) -> Paging:
     return Paging(query.n, query.offset, query.cursor, query.order)
 
 
-def situation(query: ListQuery) -> Situation:
+def situation(query: ListQuery, arguments: Mapping[str, str]) -> Situation:
     context = {
         name.removeprefix("context."): value
-        for name, value in request.args.items()
+        for name, value in arguments.items()
         if name.startswith("context.")
     }
     if query.location:
@@ -25,7 +27,16 @@ def situation(query: ListQuery) -> Situation:
     return Situation(query.category, query.time, context)
 
 
+def personal_page(
+    live: Follower, user: str, query: ListQuery, arguments: Mapping[str, str]
+) -> Page:
+    return recommend(live, user, paging(query), situation(query, arguments))
+
+
+def encoded(page: Page) -> bytes:
+    return orjson.dumps({"id": os.urandom(12).hex(), **page})
+
+
 def answer(page: Page) -> Response:
     """A finished response: checking it against its schema would double the cost of a request."""
-    body = orjson.dumps({"id": os.urandom(12).hex(), **page})
-    return Response(body, content_type="application/json")
+    return Response(encoded(page), content_type="application/json")

@@ -10,10 +10,10 @@ from graph.erasure import erase
 from graph.errors import InvalidInput
 from graph.files import as_stored
 from graph.neighbourhood import profile
-from server import lists, schemas, tokens
+from server import schemas, tokens
 from server.access import allow, caller, follower, reachable
 from server.reports.people import find_people, why_not
-from server.routes.pages import answer, paging, situation
+from server.routes.pages import answer, paging, personal_page, situation
 
 blueprint = APIBlueprint("users", __name__, url_prefix="/v1/users")
 
@@ -27,7 +27,7 @@ def recommendations(id: str, query: schemas.ListQuery) -> Response:
 
     Any `context.KEY=VALUE` adjusts the list too. An unknown user gets the popular apps.
     """
-    return answer(lists.recommend(follower(), id, paging(query), situation(query)))
+    return answer(personal_page(follower(), id, query, request.args))
 
 
 @blueprint.get("/<id:id>/explanation")
@@ -36,7 +36,8 @@ def recommendations(id: str, query: schemas.ListQuery) -> Response:
 @blueprint.output(schemas.WhyNot)
 def explanation(id: str, query: schemas.WhyNotQuery) -> dict[str, Any]:
     """Why an app is, or is not, in a person's list"""
-    return why_not(reachable(), id, as_stored(query.app), paging(query), situation(query))
+    asked = situation(query, request.args)
+    return why_not(reachable(), id, as_stored(query.app), paging(query), asked)
 
 
 @blueprint.get("")
