@@ -108,7 +108,8 @@ def _batches(table: str, rows: pl.DataFrame, size: int) -> Iterator[pl.DataFrame
     if table not in ACTIVITIES:
         yield from rows.iter_slices(size // 2)
         return
-    place = pl.int_range(pl.len()) // size
+    rows_with_places = rows.with_columns(place=pl.int_range(pl.len()) // size)
+    place = pl.col("place")
     if table == "installs":
         place = place.min().over("source")
     else:
@@ -118,7 +119,7 @@ def _batches(table: str, rows: pl.DataFrame, size: int) -> Iterator[pl.DataFrame
             .otherwise(place)
         )
     start = 0
-    for length in rows.select(place.alias("batch")).to_series().rle().struct.field("len"):
+    for length in rows_with_places.select(place.rle()).to_series().struct.field("len"):
         yield rows.slice(start, length)
         start += length
 

@@ -130,17 +130,25 @@ def _having(shape: Shape, names: Iterable[str]) -> str:
     return "{" + ", ".join(f"`{name}`: {_parameter(shape, name)}" for name in names) + "}"
 
 
-def _match(shape: Shape, names: Sequence[str]) -> str:
-    if not isinstance(shape, Edge):
-        return f"MATCH (x:`{shape}` {_having(shape, names)})"
-    own = _having(shape, (name for name in names if name in shape.properties))
-    # Ends are looked up first, so that the plan does not depend on the store's statistics.
-    ends = " ".join(
-        f"MATCH ({variable}:`{node}` {{id: ${end}[i]}}) WITH *"
-        for variable, end, node in (("a", "source", shape.source), ("b", "target", shape.target))
+def _seek(variable: str, shape: Shape, name: str = "id") -> str:
+    """A plan that is made while a label is nearly empty would scan it all for each row."""
+    return f"USING INDEX SEEK {variable}:`{shape}`(`{name}`)"
+
+
+def _ends(edge: Edge, names: Sequence[str]) -> str:
+    return " ".join(
+        f"MATCH ({variable}:`{node}` {{id: ${end}[i]}}) {_seek(variable, node)}"
+        for variable, end, node in (("a", "source", edge.source), ("b", "target", edge.target))
         if end in names
     )
-    return f"{ends} MATCH (a)-[x:`{shape}` {own}]->(b)"
+
+
+def _match(shape: Shape, names: Sequence[str]) -> str:
+    if not isinstance(shape, Edge):
+        return f"MATCH (x:`{shape}` {_having(shape, names)}) {_seek('x', shape, names[0])}"
+    own = _having(shape, (name for name in names if name in shape.properties))
+    hint = _seek("x", shape) if "id" in names else ""
+    return f"{_ends(shape, names)} MATCH (a)-[x:`{shape}` {own}]->(b) {hint}"
 
 
 class _Neo4jTransaction(Transaction):
@@ -174,11 +182,7 @@ class _Neo4jTransaction(Transaction):
     def upsert(self, shape: Shape, rows: pl.DataFrame) -> None:
         if isinstance(shape, Edge):
             key = _having(shape, (name for name in shape.key if name in shape.properties))
-            merge = (
-                f"MATCH (a:`{shape.source}` {{id: $source[i]}}) "
-                f"MATCH (b:`{shape.target}` {{id: $target[i]}}) "
-                f"MERGE (a)-[x:`{shape}` {key}]->(b)"
-            )
+            merge = f"{_ends(shape, rows.columns)} MERGE (a)-[x:`{shape}` {key}]->(b)"
         else:
             merge = f"MERGE (x:`{shape}` {_having(shape, shape.key)})"
         rest = (name for name in rows.columns if name in shape.properties and name not in shape.key)

@@ -4,6 +4,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
+import neo4j
 import pytest
 
 from graph import schema
@@ -11,7 +12,7 @@ from graph.errors import InvalidInput
 from graph.events import store_events
 from graph.files import read
 from graph.holdings import holdings
-from graph.imports import between_imports, finish_imports, stage
+from graph.imports import between_imports, finish_imports, run_import, stage
 from graph.installation import Installation
 from graph.intake import Intake
 from graph.schema import APP, CALLED, IN_CATEGORY, INSTALLED, IS, REQUESTS, USAGE_EVENT, USED
@@ -143,6 +144,44 @@ def test_an_interrupted_import_is_finished_before_a_job_reads(site, tmp_path, mo
         finish_imports(site, interrupt)
     assert totals(site) == [("ann", "maps", 1, 10)]
     assert between_imports(site, lambda: totals(site)) == [("ann", "maps", 3, 25)]
+
+
+@pytest.mark.parametrize("time", ["", "2026-03-01T10:00Z"])
+@pytest.mark.parametrize("table", ["usage,app", "installs,app", "calls,contact", "visits,location"])
+def test_every_table_is_applied_in_batches_that_keep_a_pair_together(
+    embedded, tmp_path, table, time
+):
+    name, target = table.split(",")
+    lines = "".join(f"u{n // 3},x,{time}\n" for n in range(30))
+    files = write_tables(tmp_path / "in", **{name: f"user,{target},time\n{lines}"})
+    embedded.store.batch_rows, sizes = 10, []
+    run_import(embedded, read([files]), progress=lambda rows, _: sizes.append(rows))
+    assert sizes[:-1] == ([10, 10, 10] if time and name != "installs" else [12, 9, 9])
+
+
+def test_neo4j_looks_rows_up_by_index_even_when_it_plans_on_an_empty_graph(
+    neo4j_uri, tmp_path, monkeypatch
+):
+    run, steps = neo4j.ManagedTransaction.run, set()
+
+    def note(plan):
+        steps.add(plan["operatorType"])
+        for child in plan.get("children", ()):
+            note(child)
+
+    def explained(tx, query, values=None):
+        if values:
+            note(run(tx, f"EXPLAIN {query}", values).consume().plan)
+        return run(tx, query, values)
+
+    with Installation(Settings(home=tmp_path, neo4j_uri=neo4j_uri)) as site:
+        site.store.prepare()
+        site.store.driver.execute_query("CALL db.prepareForReplanning()")
+        monkeypatch.setattr(neo4j.ManagedTransaction, "run", explained)
+        apps = "".join(f"\n{n},Travel,INTERNET" for n in range(2500))
+        load(site, apps=f"id,category,permissions{apps}", usage=USAGE)
+    assert any("Seek" in step for step in steps)
+    assert [step for step in steps if "Scan" in step] == []
 
 
 @pytest.mark.parametrize("seed", range(3))
