@@ -27,6 +27,10 @@ x-vouch: &vouch
     VOUCH_NEO4J_PASSWORD: ${NEO4J_PASSWORD:?set it in .env}
     VOUCH_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379
     VOUCH_SECRET: ${VOUCH_SECRET:?set it in .env}
+    # The volume and the published port depend on these, so .env cannot change them.
+    VOUCH_HOME: /var/lib/vouch
+    VOUCH_HTTP_HOST: 0.0.0.0
+    VOUCH_HTTP_PORT: "8000"
   volumes:
     - vouch:/var/lib/vouch
   tmpfs: /tmp

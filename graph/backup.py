@@ -20,7 +20,7 @@ from graph.records import CREDENTIAL, HEAD, SNAPSHOT
 from graph.schema import EDGES
 from graph.secret import Secret, outside_secret, unsealed
 from graph.shapes import Shape
-from graph.stores import Transaction
+from graph.stores import Transaction, has_idle_embedded_store
 from graph.stores.base import SHAPES
 from graph.whole import KEPT, Tables
 
@@ -84,6 +84,11 @@ def restore(site: Installation, backup: Backup, progress: Callable[[int], None])
 
     Until it ends the store refuses everything else; if it is cut short, run it again.
     """
+    if has_idle_embedded_store(site.settings):
+        raise InvalidInput(
+            f"{site.settings.home} holds an embedded store, which later erasures would not reach. "
+            "Set VOUCH_HOME to a new folder, and delete the old one when the move is done."
+        )
     store = site.store
     store.prepare()
     store.run(partial(_begin, site, backup), write=True)

@@ -68,12 +68,14 @@ def load_secret(settings: Settings, store: Store) -> Secret:
 def unsealed(settings: Settings, store: str, sealed: str) -> Secret:
     try:
         return Secret(outside_secret(settings, create=False).unseal(sealed))
-    except InvalidToken, FileNotFoundError:
-        raise InvalidInput(
-            f"{store} was set up with another secret. Set VOUCH_SECRET to it: it is in the "
-            "file `secret` in the VOUCH_HOME that first used this store, unless it was given by "
-            "that variable."
-        ) from None
+    except InvalidToken:
+        fault = "another secret"
+    except FileNotFoundError:
+        fault = f"a secret, and there is none in VOUCH_SECRET or {settings.home / 'secret'}"
+    raise InvalidInput(
+        f"{store} was set up with {fault}. Set VOUCH_SECRET to the one that it first had: that "
+        "variable's value then, or else the file `secret` in that VOUCH_HOME."
+    )
 
 
 def _create(path: Path) -> None:

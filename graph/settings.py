@@ -1,5 +1,6 @@
 """Everything an operator can set, read from `VOUCH_*` environment variables."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
@@ -22,12 +23,12 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="VOUCH_", env_ignore_empty=True, frozen=True)
 
     home: Path = Field(default=Path("~/.vouch"), validate_default=True)
-    neo4j_uri: str | None = Field(default=None, pattern=r"^(bolt|neo4j)(\+s|\+ssc)?://")
+    neo4j_uri: str | None = None
     neo4j_user: str = "neo4j"
     neo4j_password: SecretStr | None = None
-    redis_url: str | None = Field(default=None, pattern=r"^rediss?://", repr=False)
+    redis_url: str | None = Field(default=None, repr=False)
     snapshots: str | None = None
-    secret: SecretStr | None = Field(default=None, min_length=24)
+    secret: SecretStr | None = None
 
     timezone: ZoneInfo = ZoneInfo("UTC")
     phone_region: str | None = None
@@ -49,6 +50,27 @@ class Settings(BaseSettings):
     @classmethod
     def _absolute(cls, home: Path) -> Path:
         return home.expanduser().absolute()
+
+    @field_validator("neo4j_uri")
+    @classmethod
+    def _bolt(cls, uri: str | None) -> str | None:
+        if uri and not re.match(r"(bolt|neo4j)(\+s|\+ssc)?://", uri):
+            raise ValueError("give a Bolt address, such as bolt://localhost:7687")
+        return uri
+
+    @field_validator("redis_url")
+    @classmethod
+    def _redis(cls, url: str | None) -> str | None:
+        if url and not url.startswith(("redis://", "rediss://")):
+            raise ValueError("give a URL, such as redis://:PASSWORD@localhost:6379")
+        return url
+
+    @field_validator("secret")
+    @classmethod
+    def _long(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret is not None and len(secret) < 24:
+            raise ValueError("give at least 24 characters, as from `openssl rand -hex 24`")
+        return secret
 
     @field_validator("phone_region")
     @classmethod

@@ -57,8 +57,8 @@ class _State:
 
 def _job_gauges(jobs: pl.DataFrame) -> Iterator[Metric]:
     yield GaugeMetricFamily("vouch_jobs_active", "Queued or running", jobs.filter(ACTIVE).height)
-    failed = GaugeMetricFamily("vouch_job_failed", "1 if its last run failed", labels=["job"])
-    seconds = GaugeMetricFamily("vouch_job_seconds", "Length of its last run", labels=["job"])
+    failed = GaugeMetricFamily("vouch_job_failed", "1 if its last run failed", labels=["name"])
+    seconds = GaugeMetricFamily("vouch_job_seconds", "Length of its last run", labels=["name"])
     for job in jobs.filter(~ACTIVE).unique("name", keep="last").to_dicts():
         failed.add_metric([job["name"]], job["state"] == "failed")
         seconds.add_metric([job["name"]], (job["finished"] - job["started"]).total_seconds())

@@ -37,7 +37,9 @@ def _record(environ: WSGIEnvironment, status: int, seconds: float) -> None:
     route = environ.get(ROUTE)
     method, route = (environ["REQUEST_METHOD"], route) if route else ("other", "other")
     metrics.timer(method, route, status).observe(seconds)
-    level = logging.DEBUG if method == "GET" and status < 400 else logging.INFO
+    level = logging.WARNING if status >= 500 else logging.INFO
+    if method == "GET" and status < 400:
+        level = logging.DEBUG
     if _log.isEnabledFor(level):
         facts = {"method": method, "route": route, "status": status}
         _log.log(level, "request", extra=facts | {"seconds": round(seconds, 5)})

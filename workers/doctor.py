@@ -3,18 +3,20 @@
 import shutil
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 import polars as pl
 
-from graph.errors import VouchError
+from graph.errors import InvalidInput, VouchError
 from graph.installation import Installation
 from graph.keys import list_keys
 from graph.records import IMPORT
 from graph.safety import standings
 from graph.schema import APP, CONTACT, IS, USER
+from graph.stores import EMBEDDED_FILE, has_idle_embedded_store
 from workers import snapshot_files, snapshots
 from workers.queue import ACTIVE, read_jobs
 
@@ -35,15 +37,15 @@ def examine(site: Installation) -> list[Finding]:
         findings += _workers(site)
     remedies = {
         _store: "Check that the store is running, and VOUCH_NEO4J_URI or VOUCH_HOME.",
-        _keys: "Give every process the same VOUCH_SECRET.",
+        _snapshots: "Check VOUCH_SNAPSHOTS and its credentials.",
     }
-    for check in (_store, _keys, _data, _gate, _jobs, _snapshots):
+    for check in (_store, _keys, _data, _gate, _jobs, _schedule, _snapshots):
         try:
             findings += check(site)
         except (VouchError, OSError) as error:
-            remedy = remedies.get(check, "Check VOUCH_SNAPSHOTS and its credentials.")
+            remedy = "" if isinstance(error, InvalidInput) else remedies.get(check, "")
             findings.append(Finding(check.__name__.lstrip("_"), "error", str(error), remedy))
-            if check in remedies:  # the other checks rest on these
+            if check in (_store, _keys):  # the other checks rest on these
                 break
     return findings
 
@@ -56,9 +58,12 @@ def _home(site: Installation) -> Iterator[Finding]:
         yield Finding("disk", "error" if free < 2**24 else "warning", detail, "Free some space.")
     else:
         yield Finding("disk", "ok", detail)
-    for path in (home / "secret", home / "graph.sqlite"):
+    for path in (home / "secret", home / EMBEDDED_FILE):
         if path.exists() and path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
             yield Finding("files", "warning", f"Others can read {path}.", f"chmod 600 {path}")
+    if has_idle_embedded_store(site.settings):
+        detail = f"{home} also holds an embedded store, which erasures do not reach."
+        yield Finding("files", "warning", detail, "Use another VOUCH_HOME, and delete this one.")
 
 
 def _workers(site: Installation) -> Iterator[Finding]:
@@ -134,6 +139,20 @@ def _jobs(site: Installation) -> Iterator[Finding]:
     elif jobs.height and jobs["queued"][-1] < overdue:
         findings.append(Finding("jobs", "warning", "Scheduled training is overdue.", remedy))
     yield from findings or [Finding("jobs", "ok", "None has failed or stalled.")]
+
+
+def _schedule(site: Installation) -> Iterator[Finding]:
+    # A worker that has a job takes no ticks.
+    if site.settings.redis_url and site.store.read(read_jobs).filter(state="running").is_empty():
+        from workers.tasks import is_ticking
+
+        with suppress(VouchError):  # the check of the workers reports Redis
+            if is_ticking(site):
+                yield Finding("schedule", "ok", "Beat and a worker are watching this store.")
+            else:
+                detail = f"No worker has lately checked whether {site.store.name} needs training."
+                remedy = "Run `vouch beat`, and give the workers this store's settings."
+                yield Finding("schedule", "warning", detail, remedy)
 
 
 def _snapshots(site: Installation) -> Iterator[Finding]:

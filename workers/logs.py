@@ -15,11 +15,19 @@ class Ids(logging.Filter):
         return True
 
 
+class Brief(logging.Filter):
+    """While Redis is away, beat would log two whole stacks at every tick."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        record.msg, record.args, record.exc_info = record.getMessage().splitlines()[0], (), None
+        return True
+
+
 def configuration(level: str) -> dict[str, Any]:
     return {
         "version": 1,
         "disable_existing_loggers": False,
-        "filters": {"ids": {"()": f"{__name__}.Ids"}},
+        "filters": {"ids": {"()": f"{__name__}.Ids"}, "brief": {"()": f"{__name__}.Brief"}},
         "formatters": {
             "json": {
                 "()": "pythonjsonlogger.orjson.OrjsonFormatter",
@@ -35,7 +43,7 @@ def configuration(level: str) -> dict[str, Any]:
         "root": {"level": "WARNING", "handlers": ["json"]},
         "loggers": {
             "vouch": {"level": level.upper()},
-            "neo4j": {"level": "CRITICAL"},
+            "celery.beat": {"filters": ["brief"]},
             # Celery's pool logs here, and keeps its lines from the root.
             "multiprocessing": {"level": "WARNING", "handlers": ["json"], "propagate": False},
         },

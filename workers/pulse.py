@@ -8,7 +8,7 @@ from pathlib import Path
 from graph.errors import Unavailable
 from graph.settings import Settings
 
-_SILENT_SECONDS = 30
+SILENT_SECONDS = 30
 
 
 def pulse(settings: Settings, service: str) -> None:
@@ -18,8 +18,11 @@ def pulse(settings: Settings, service: str) -> None:
 
 def require_pulse(settings: Settings, service: str) -> None:
     path = _file(settings, service)
-    if not path.exists() or time.time() - path.stat().st_mtime > _SILENT_SECONDS:
-        raise Unavailable(f"No {service} here has reached Redis in {_SILENT_SECONDS} seconds.")
+    if not path.exists() or time.time() - path.stat().st_mtime > SILENT_SECONDS:
+        raise Unavailable(
+            f"No {service} with this host and VOUCH_HOME has reached Redis "
+            f"in {SILENT_SECONDS} seconds."
+        )
 
 
 def _file(settings: Settings, service: str) -> Path:

@@ -14,6 +14,7 @@ from graph.installation import Installation
 from workers import logs
 from workers.queue import MAX_ATTEMPTS, Lease, LeaseLost, claim, hand_back
 
+_LEVELS = {"succeeded": logging.INFO, "queued": logging.WARNING, "failed": logging.ERROR}
 _log = logging.getLogger("vouch.jobs")
 
 
@@ -57,7 +58,8 @@ def _attempt(lease: Lease) -> None:
     else:
         lease.end(state, detail)
     seconds = round(time.monotonic() - started, 2)
-    _log.info(f"job {state}", extra={"job": lease.name, "seconds": seconds, "detail": detail})
+    facts = {"job": lease.name, "seconds": seconds, "detail": detail}
+    _log.log(_LEVELS[state], f"job {state}", extra=facts)
 
 
 def _beat(lease: Lease, done: threading.Event) -> None:

@@ -7,14 +7,14 @@ from contextlib import suppress
 
 from celery import Celery, signals
 
-from graph.errors import InvalidInput, VouchError
+from graph.errors import InvalidInput, Unavailable, VouchError
 from graph.installation import Installation
 from graph.settings import Settings
 from workers import logs
 from workers.pulse import pulse
 from workers.queue import hand_back
 from workers.runner import worker_name
-from workers.tasks import celery_app
+from workers.tasks import celery_app, redis_client
 
 _log = logging.getLogger("vouch.services")
 
@@ -22,6 +22,8 @@ _log = logging.getLogger("vouch.services")
 def run_worker(settings: Settings) -> None:
     """On SIGTERM it hands its job back at once, since a job may outlast any grace period."""
     app = _app(settings)
+    with suppress(Unavailable), Installation(settings) as site:  # a store may come back
+        site.check_secret()
     signals.heartbeat_sent.connect(lambda **_: pulse(settings, "worker"), weak=False)
     signals.worker_ready.connect(lambda **_: _log.info("worker ready"), weak=False)
 
@@ -67,6 +69,8 @@ def _app(settings: Settings) -> Celery:
         raise InvalidInput(
             "Set VOUCH_REDIS_URL. Without Redis, `vouch train` and `vouch serve` run the jobs."
         )
+    with suppress(Unavailable), redis_client(settings) as client:  # Redis may come back
+        client.ping()
     logs.configure(settings.log_level)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Celery leaves logging alone
     return celery_app(settings)

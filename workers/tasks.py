@@ -7,12 +7,13 @@ from contextlib import contextmanager, suppress
 from celery import Celery
 from kombu.connection import Connection
 from kombu.exceptions import OperationalError
-from redis import RedisError
+from redis import AuthenticationError, Redis, RedisError
 
-from graph.errors import Unavailable, VouchError
+from graph.errors import InvalidInput, Unavailable, VouchError
 from graph.installation import Installation
 from graph.settings import Settings
 from workers import runner, schedule
+from workers.pulse import SILENT_SECONDS
 from workers.queue import read_jobs, runnable
 
 TICK_SECONDS = 2
@@ -57,6 +58,7 @@ def celery_app(settings: Settings) -> Celery:
                     wake(app)
 
         if runnable(site.store.read(read_jobs)):
+            site.check_secret()  # with a wrong one, it would only fail what another could do
             runner.work(site, wake_others)
 
     def work() -> None:
@@ -66,6 +68,8 @@ def celery_app(settings: Settings) -> Celery:
     def tick() -> None:
         with installation() as site:
             schedule.tick(site)
+            with suppress(Unavailable), redis_client(settings) as client:
+                client.set(_tick_key(site), 1, ex=SILENT_SECONDS)
             work_through(site)
 
     for task in (work, tick):
@@ -82,6 +86,27 @@ def ping(app: Celery) -> list[str]:
     """The workers that answer."""
     with _connected(app) as connection:
         return [name for reply in app.control.ping(connection=connection) for name in reply]
+
+
+def is_ticking(site: Installation) -> bool:
+    """Whether beat has lately had a worker look at this very store."""
+    with redis_client(site.settings) as client:
+        return bool(client.exists(_tick_key(site)))
+
+
+@contextmanager
+def redis_client(settings: Settings) -> Iterator[Redis]:
+    try:
+        with Redis.from_url(str(settings.redis_url), socket_timeout=2, retry=None) as client:
+            yield client
+    except AuthenticationError:
+        raise InvalidInput("Redis refused the password in VOUCH_REDIS_URL.") from None
+    except RedisError as error:
+        raise Unavailable(f"Redis cannot be reached: {error}") from error
+
+
+def _tick_key(site: Installation) -> str:
+    return f"vouch:tick:{site.secret.digest('tick', '')}"
 
 
 @contextmanager

@@ -59,12 +59,14 @@ def revoke_key(id: Annotated[str, Argument(help="The key's id, or the key.")]) -
 
 @app.command()
 def verdict(app: Id, verdict: Literal["malicious", "benign", "none"]) -> None:
-    """Block an app, clear a high-risk one, or withdraw a verdict."""
+    """Block an app, allow a high-risk one, or withdraw a verdict."""
+    from cli.output import say
     from graph.installation import Installation
     from graph.verdicts import set_verdict
 
     with Installation() as site:
         set_verdict(site.store, app, verdict, ACTOR)
+    say(f"The verdict on {app} is now {verdict}, in {site.store.name}.")
 
 
 @users.command("export")
@@ -92,11 +94,12 @@ def erase_users(ids: Annotated[list[str], Argument(parser=stored_id)]) -> None:
         for id in ids:
             try:
                 erase(site, id, ACTOR)
-                say(f"Erased {id}.")
+                say(f"Erased {id} from {site.store.name}.")
             except NotFound:
                 unknown.append(id)
         if len(unknown) < len(ids):
             discard_copy(site)
+            say("Training, to replace the snapshots. If this is interrupted, the next run does it.")
             tasks.require_success(tasks.train(site))
     if unknown:
         raise NotFound(f"There is no such user: {', '.join(unknown)}.")
@@ -116,11 +119,12 @@ def list_snapshots(format: Format = "table") -> None:
 @snapshots.command()
 def rollback() -> None:
     """Serve the previous model until the next training."""
+    from cli.output import say
     from graph.installation import Installation
     from workers.snapshots import roll_back
 
     with Installation() as site:
-        print(roll_back(site, ACTOR))
+        say(f"Serving {roll_back(site, ACTOR)} until the next training.")
 
 
 @app.command()

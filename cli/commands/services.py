@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
+from graph.errors import Unavailable
+
 app = typer.Typer()
 
 Host = Annotated[str, Option(envvar="VOUCH_HTTP_HOST", help="0.0.0.0 admits other machines.")]
@@ -58,8 +60,12 @@ def health(service: Literal["server", "worker", "beat"], port: Port = 8000) -> N
     if service == "server":
         from http.client import HTTPConnection
 
-        (connection := HTTPConnection("127.0.0.1", port, timeout=5)).request("GET", "/readyz")
-        if (answer := connection.getresponse()).status != 200:
+        try:
+            (connection := HTTPConnection("127.0.0.1", port, timeout=5)).request("GET", "/readyz")
+            answer = connection.getresponse()
+        except OSError as error:
+            raise Unavailable(f"No server answers on 127.0.0.1:{port}: {error}.") from None
+        if answer.status != 200:
             raise SystemExit(answer.read().decode())
     else:
         from graph.settings import Settings

@@ -1,9 +1,20 @@
 """The two stores. Neither knows about recommending, and one contract suite runs on both."""
 
+from contextlib import closing
+
 from graph.settings import Settings
 from graph.stores.base import Entry, Store, Transaction
 
-__all__ = ["Entry", "Store", "Transaction", "open_store"]
+__all__ = [
+    "EMBEDDED_FILE",
+    "Entry",
+    "Store",
+    "Transaction",
+    "has_idle_embedded_store",
+    "open_store",
+]
+
+EMBEDDED_FILE = "graph.sqlite"
 
 
 def open_store(settings: Settings) -> Store:
@@ -14,4 +25,13 @@ def open_store(settings: Settings) -> Store:
         return Neo4jStore(settings)
     from graph.stores.sqlite import SqliteStore
 
-    return SqliteStore(settings.folder() / "graph.sqlite")
+    return SqliteStore(settings.folder() / EMBEDDED_FILE)
+
+
+def has_idle_embedded_store(settings: Settings) -> bool:
+    """Whether Neo4j is configured, although the home holds an embedded store with data."""
+    if not settings.neo4j_uri or not (settings.home / EMBEDDED_FILE).exists():
+        return False
+    with closing(open_store(settings.model_copy(update={"neo4j_uri": None}))) as embedded:
+        head = embedded.stored_head()
+    return bool(head and (head["changes"] or head["imports"]))

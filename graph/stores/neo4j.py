@@ -1,5 +1,6 @@
 """The deployed store: Neo4j, through the official driver, in Cypher that 5.26 also accepts."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import batched, chain
@@ -26,6 +27,8 @@ _STORE_IS_AWAY = (
     exceptions.TransientError,
     exceptions.DatabaseError,
 )
+# The driver warns of every retry, and its debug lines hold people's data.
+logging.getLogger("neo4j").setLevel(logging.CRITICAL)
 
 
 class Neo4jStore(Store):

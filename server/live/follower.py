@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from graph.errors import Unavailable, VouchError
 from graph.installation import Installation
+from graph.records import SNAPSHOT
 from graph.stores.turns import STUCK_SECONDS
 from server.live.stage import Stage
 from workers import snapshot_files, snapshots
@@ -127,6 +128,20 @@ class Follower:
             or not self._unchanged()
         ):
             self.load()
+        elif stage.snapshot and len(_file_states(stage.snapshot)) < len(self._files):
+            self._report_missing(stage.snapshot)
+
+    def _report_missing(self, snapshot: Snapshot) -> None:
+        """It goes on serving from memory, but a server that started now would not have it."""
+        if record := self.site.store.read(lambda tx: tx.one(SNAPSHOT, snapshot.id)):
+            try:
+                snapshot_files.fetch(self.site, record)
+            except Damaged as error:
+                _log.error(str(error))
+                snapshots.mark_damaged(self.site, snapshot.id)
+            except Unavailable:
+                return
+        self._files = _file_states(snapshot)
 
     def _repeat(self, step: Callable[[], None]) -> None:
         while not self._stopped.wait(_POLL_SECONDS):
@@ -145,7 +160,7 @@ class Follower:
 
 def _file_states(snapshot: Snapshot) -> dict[str, tuple[int, int]]:
     states = {}
-    for path in snapshot.folder.glob("*.npy"):
+    for path in snapshot.folder.glob("*"):
         with suppress(FileNotFoundError):
             status = path.stat()
             states[path.name] = status.st_size, status.st_mtime_ns

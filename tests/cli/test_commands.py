@@ -109,8 +109,10 @@ def test_the_doctor_says_what_is_wrong_and_how_to_mend_it(ready):
     report = ready("doctor", status=1).stdout
     assert "VOUCH_SECRET" in report
     assert "Start Redis" in report
-    ready.settings = {"timezone": "Mars/Olympus"}
-    assert "VOUCH_TIMEZONE" in ready("doctor", status=1).stderr
+    ready.settings = {"timezone": "Mars", "secret": "a", "neo4j_uri": "b", "redis_url": "c"}
+    faults = ready("doctor", status=1).stderr
+    for advice in ("VOUCH_TIMEZONE", "24 characters", "such as bolt://", "such as redis://"):
+        assert advice in faults
 
 
 def test_the_demo_serves_the_request_and_the_link_that_it_prints(vouch):

@@ -180,6 +180,7 @@ def _on_loopback(services, folder, port):
     for name in ("server", "worker", "beat"):
         services[name]["environment"] |= {
             "VOUCH_HOME": str(folder / "home"),
+            "VOUCH_HTTP_HOST": "127.0.0.1",
             "VOUCH_HTTP_PORT": str(port),
             "VOUCH_HTTP_WORKERS": "2",
         }

@@ -1,6 +1,8 @@
 """Snapshots at an S3 URL, on a local S3 server, and snapshots that cannot be written or read."""
 
+import logging
 import os
+import shutil
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,7 +16,7 @@ from graph.installation import Installation
 from graph.keys import create_key
 from graph.settings import Settings
 from recommender.ranking.model import Model
-from tests.support import Api, Vouch, every_list, train
+from tests.support import Api, Vouch, eventually, every_list, train
 from workers import snapshot_files, snapshots
 from workers.queue import read_jobs, request_run
 from workers.runner import work
@@ -92,13 +94,27 @@ def test_an_earlier_snapshot_stands_in_for_a_damaged_one(trained):
     assert (api.get("/readyz")["snapshot"], api.apps("alice")) == (earlier, before)
 
 
+def test_a_snapshot_that_is_deleted_under_a_server_goes_on_serving_and_is_marked(trained):
+    api = Api(trained)
+    before = api.apps("alice")
+    api.live.start()
+    try:
+        shutil.rmtree(api.live.stage.snapshot.folder)
+        eventually(lambda: trained.store.read(snapshots.fallbacks)[0]["damaged"], 20)
+        assert api.apps("alice") == before
+    finally:
+        api.live.stop()
+
+
 def test_a_snapshot_that_this_release_cannot_read_is_marked_for_replacement(trained, monkeypatch):
     monkeypatch.setattr(Model, "load", lambda arrays, meta: arrays["of a later release"])
     assert Api(trained)("GET", "/readyz").status_code == 503
     assert trained.store.read(snapshots.fallbacks)[0]["damaged"]
 
 
-def test_a_snapshot_that_finds_no_room_fails_its_job_and_leaves_the_last(embedded, monkeypatch):
+def test_a_snapshot_that_finds_no_room_fails_its_job_and_leaves_the_last(
+    embedded, monkeypatch, caplog
+):
     def full(_):
         raise OSError(28, "No space left on device")
 
@@ -114,5 +130,6 @@ def test_a_snapshot_that_finds_no_room_fails_its_job_and_leaves_the_last(embedde
         .rows()
     )
     assert (name, "No space left" in detail) == ("ranking", True)
+    assert ("vouch.jobs", logging.ERROR, "job failed") in caplog.record_tuples
     assert [path.name for path in embedded.settings.folder("snapshots").iterdir()] == [served]
     assert Api(embedded).get("/readyz")["snapshot"] == served

@@ -24,6 +24,7 @@ from tests.deployment.stack import HURRIED, Stack, patiently
 from tests.deployment.traffic import APPS, Traffic, audit
 from tests.support import Vouch, eventually, train
 from workers import snapshots
+from workers.doctor import examine
 
 LIST = "/v1/users/alice/recommendations"
 
@@ -68,6 +69,24 @@ def test_neo4j_and_redis_admit_nobody_without_the_password(stack):
         stranger.store.head()
     with pytest.raises(redis.AuthenticationError):
         redis.Redis.from_url(f"redis://{settings.redis_url.rpartition('@')[2]}").ping()
+
+
+def test_a_worker_with_a_wrong_secret_or_password_does_not_start(stack):
+    right = stack.vouch.settings
+    anonymous = f"redis://{right['redis_url'].rpartition('@')[2]}"
+    for wrong, cause in ({"secret": "x" * 32}, "VOUCH_SECRET"), ({"redis_url": anonymous}, "Redis"):
+        with Vouch(stack.vouch.home, **right | wrong) as vouch:
+            assert (worker := vouch.start("worker")).wait(60) == 1
+        assert cause in worker.log.read_text()
+
+
+def test_the_doctor_notices_a_store_that_the_workers_are_not_watching(stack, tmp_path):
+    def schedule(site):
+        return [finding.status for finding in examine(site) if finding.check == "schedule"]
+
+    patiently(lambda: schedule(stack.site) == ["ok"])
+    with Installation(Settings(home=tmp_path, redis_url=stack.site.settings.redis_url)) as other:
+        assert schedule(other) == ["warning"]
 
 
 def test_beat_has_jobs_run_when_it_is_time_and_sooner_when_much_has_changed(stack):
@@ -237,4 +256,5 @@ def test_every_service_logs_json_with_ids_and_without_secrets(stack):
         records = container.records()
         assert records
         assert all(record.keys() >= {"time", "level", "logger", "process"} for record in records)
+        assert container is not stack.beat or max(len(str(r)) for r in records) < 1000
         assert not [secret for secret in secrets if secret in container.log.read_text()]

@@ -22,6 +22,7 @@ from graph.settings import Settings
 from graph.verdicts import set_verdict
 from tests.support import Api, every_list, load, rows, train
 from workers.backups import back_up, bring_back
+from workers.doctor import examine
 
 AWKWARD = {
     "apps": """
@@ -153,6 +154,16 @@ def test_a_backup_restores_into_either_store_and_a_cut_restore_can_be_rerun(
     bring_back(site, read_backup(file))
     assert graph_of(site) == graph_of(embedded)
     assert every_list(site) == every_list(embedded)
+
+
+def test_a_move_to_neo4j_leaves_no_old_store_in_the_new_home(neo4j_uri, embedded, tmp_path):
+    load(embedded, **AWKWARD)
+    back_up(embedded, file := tmp_path / "backup")
+    with Installation(Settings(home=embedded.settings.home, neo4j_uri=neo4j_uri)) as site:
+        with pytest.raises(InvalidInput, match="Set VOUCH_HOME to a new folder"):
+            bring_back(site, read_backup(file))
+        assert rows(site, USER) == []
+        assert any("erasures do not reach" in finding.detail for finding in examine(site))
 
 
 def test_a_restore_refuses_a_store_with_data_a_damaged_file_and_a_newer_format(awkward, tmp_path):
