@@ -174,7 +174,9 @@ def _on_loopback(services, folder, port):
     services = json.loads(text)
     services["neo4j"]["command"] = [ROOT / ".ci/neo4j/start", folder / "neo4j", str(bolt)]
     # It starts many times, and this halves what that costs.
-    services["neo4j"]["environment"]["JDK_JAVA_OPTIONS"] = "-XX:TieredStopAtLevel=1"
+    services["neo4j"]["environment"]["JDK_JAVA_OPTIONS"] = (
+        "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    )
     services["redis"]["command"] += ["--bind", "127.0.0.1", "--port", str(redis)]
     services["redis"]["healthcheck"]["test"][2:2] = ["-p", str(redis)]
     for name in ("server", "worker", "beat"):
