@@ -131,7 +131,11 @@ class Vouch:
 
     def __call__(self, *arguments, status=0):
         done = subprocess.run(
-            self._command(arguments), env=self._environment(), capture_output=True, text=True
+            self._command(arguments),
+            env=self._environment(),
+            capture_output=True,
+            text=True,
+            timeout=240,
         )
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr, done.stderr

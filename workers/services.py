@@ -1,8 +1,10 @@
 """Celery's worker and beat, as `vouch worker` and `vouch beat` run them."""
 
 import logging
+import multiprocessing
 import os
 import signal
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 
 from celery import Celery, signals
@@ -22,8 +24,9 @@ _log = logging.getLogger("vouch.services")
 def run_worker(settings: Settings) -> None:
     """On SIGTERM it hands its job back at once, since a job may outlast any grace period."""
     app = _app(settings)
-    with suppress(Unavailable), Installation(settings) as site:  # a store may come back
-        site.check_secret()
+    # In a child: once Polars has started its threads, it hangs in every process that is forked.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
+        child.submit(_check_secret, settings).result()
     signals.heartbeat_sent.connect(lambda **_: pulse(settings, "worker"), weak=False)
     signals.worker_ready.connect(lambda **_: _log.info("worker ready"), weak=False)
 
@@ -62,6 +65,11 @@ def run_beat(settings: Settings) -> None:
     _log.info("beat started")
     # The schedule's state is in the graph, so beat needs no file of its own.
     app.Beat(scheduler="celery.beat:Scheduler", quiet=True, redirect_stdouts=False).run()
+
+
+def _check_secret(settings: Settings) -> None:
+    with suppress(Unavailable), Installation(settings) as site:  # a store may come back
+        site.check_secret()
 
 
 def _app(settings: Settings) -> Celery:

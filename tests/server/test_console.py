@@ -38,6 +38,7 @@ def log_in(page, server, path="/"):
     page.get_by_label("Key").fill(server.headers["Authorization"].split()[1])
     page.keyboard.press("Enter")
     expect(page.get_by_role("button", name="Log out")).to_be_visible()
+    page.wait_for_load_state()
     return page
 
 
@@ -48,10 +49,12 @@ def console(page, server):
 
 def press(page, name):
     page.get_by_role("button", name=name).click()
+    page.wait_for_load_state()  # so that the next page's scripts have run
 
 
 def follow(page, name):
     page.get_by_role("link", name=name, exact=True).click()
+    page.wait_for_load_state()
 
 
 def listed(page):
