@@ -21,7 +21,7 @@ from graph.schema import EDGES
 from graph.secret import Secret, outside_secret, unsealed
 from graph.shapes import Shape
 from graph.stores import Transaction, has_idle_embedded_store
-from graph.stores.base import SHAPES
+from graph.stores.base import SHAPES, has_data
 from graph.whole import KEPT, Tables
 
 _MANIFEST = "vouch.json"
@@ -114,7 +114,7 @@ def restore(site: Installation, backup: Backup, progress: Callable[[int], None])
 
 def _begin(site: Installation, backup: Backup, tx: Transaction) -> None:
     head = tx.head()
-    if (head["changes"] or head["imports"]) and not head["restoring"]:
+    if has_data(head) and not head["restoring"]:
         raise InvalidInput(
             f"{site.store.name} holds data. Restore into a new VOUCH_HOME or an empty Neo4j."
         )

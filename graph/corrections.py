@@ -23,8 +23,8 @@ def set_labels(store: Store, app: str, labels: Sequence[Row], actor: str) -> lis
             raise NotFound("There is no such app.")
         before = tx.neighbours(IN_CATEGORY, [app]).sort("position").drop("source", "position")
         tx.remove(IN_CATEGORY, "source", [app])
-        spellings = {name.casefold(): name for name in tx.scan(CATEGORY)["id"].sort()}
-        known = set(tx.find(CATEGORY, "id", [label["target"] for label in labels])["id"])
+        known = tx.scan(CATEGORY)["id"].sort().to_list()
+        spellings = {name.casefold(): name for name in known}
         names = [
             name if name in known else spellings.get(name.casefold(), name)
             for name in (label["target"] for label in labels)

@@ -12,7 +12,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 
 from graph.errors import Unavailable
 from server.live.follower import Follower
-from workers.queue import ACTIVE, read_jobs
+from workers.queue import ACTIVE, last_ended, read_jobs
 
 _SECONDS = Histogram(
     "vouch_request_seconds",
@@ -59,7 +59,7 @@ def _job_gauges(jobs: pl.DataFrame) -> Iterator[Metric]:
     yield GaugeMetricFamily("vouch_jobs_active", "Queued or running", jobs.filter(ACTIVE).height)
     failed = GaugeMetricFamily("vouch_job_failed", "1 if its last run failed", labels=["name"])
     seconds = GaugeMetricFamily("vouch_job_seconds", "Length of its last run", labels=["name"])
-    for job in jobs.filter(~ACTIVE).unique("name", keep="last").to_dicts():
+    for job in last_ended(jobs).to_dicts():
         failed.add_metric([job["name"]], job["state"] == "failed")
         seconds.add_metric([job["name"]], (job["finished"] - job["started"]).total_seconds())
     yield from (failed, seconds)

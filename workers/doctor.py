@@ -18,7 +18,7 @@ from graph.safety import standings
 from graph.schema import APP, CONTACT, IS, USER
 from graph.stores import EMBEDDED_FILE, has_idle_embedded_store
 from workers import snapshot_files, snapshots
-from workers.queue import ACTIVE, read_jobs
+from workers.queue import ACTIVE, last_ended, read_jobs
 
 _LOW_DISK_BYTES = 500 * 2**20
 
@@ -126,7 +126,7 @@ def _jobs(site: Installation) -> Iterator[Finding]:
     jobs, now = site.store.read(read_jobs), datetime.now(UTC)
     scheduler = "`vouch beat`" if site.settings.redis_url else "`vouch serve`"
     remedy = f"Run `vouch train`, and keep {scheduler} running."
-    last = jobs.filter(~ACTIVE).unique("name", keep="last", maintain_order=True)
+    last = last_ended(jobs)
     findings = [
         Finding("jobs", "error", f"{name} failed: {detail}", "Mend that, then `vouch train`.")
         for name, detail in last.filter(state="failed").select("name", "detail").rows()

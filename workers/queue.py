@@ -64,6 +64,11 @@ def read_jobs(tx: Transaction) -> pl.DataFrame:
     return tx.scan(JOB).sort("position", "run", order)
 
 
+def last_ended(jobs: pl.DataFrame) -> pl.DataFrame:
+    """Of `read_jobs`, the latest of each name that has succeeded or failed."""
+    return jobs.filter(~ACTIVE).unique("name", keep="last", maintain_order=True)
+
+
 def request_run(store: Store) -> str:
     return store.write(queue_run)
 

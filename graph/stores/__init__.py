@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from graph.settings import Settings
-from graph.stores.base import Entry, Store, Transaction
+from graph.stores.base import Entry, Store, Transaction, has_data
 
 __all__ = [
     "EMBEDDED_FILE",
@@ -34,4 +34,4 @@ def has_idle_embedded_store(settings: Settings) -> bool:
         return False
     with closing(open_store(settings.model_copy(update={"neo4j_uri": None}))) as embedded:
         head = embedded.stored_head()
-    return bool(head and (head["changes"] or head["imports"]))
+    return head is not None and has_data(head)

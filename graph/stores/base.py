@@ -98,6 +98,10 @@ class Transaction(ABC):
         return [Entry(position, kind, orjson.loads(data)) for position, kind, data in rows.rows()]
 
 
+def has_data(head: Row) -> bool:
+    return bool(head["changes"] or head["imports"])
+
+
 def refuse_during_restore(head: Row) -> None:
     if head.get("restoring"):
         raise Unavailable(

@@ -14,6 +14,7 @@ from flask import Response, current_app, flash, render_template, request, url_fo
 from graph.files import as_stored
 from graph.verdicts import state_of
 from server.access import CALLER, roles_of
+from server.reports.search import containing
 
 PAGE_ROWS = 25
 POLICY = (
@@ -58,9 +59,8 @@ class Pager:
 
 def paged(rows: pl.DataFrame, searched: tuple[str, ...] = ()) -> Pager:
     """The page that the request asks for, of the rows that have its search in those columns."""
-    if searched and (search := asked("search").lower()):
-        text = pl.concat_str(searched, separator="\n", ignore_nulls=True).str.to_lowercase()
-        rows = rows.filter(text.str.contains(search, literal=True))
+    if searched:
+        rows = containing(rows, searched, asked("search"))
     last = max(1, -(-rows.height // PAGE_ROWS))
     number = min(max(1, request.args.get("page", 1, type=int)), last)
     page = rows.slice((number - 1) * PAGE_ROWS, PAGE_ROWS)

@@ -10,12 +10,14 @@ from graph.schema import APP, IN_CATEGORY, REQUESTS
 from graph.stores.base import Row, Store, Transaction
 from server.live.catalogue import UNKNOWN_RISK, card
 from server.live.follower import Follower
+from server.reports.search import containing
 
 CERTAIN = 0.8  # a predicted category with less confidence waits for review
+_SOURCES = {True: "predicted", False: "given", None: "none"}  # by `predicted`
 
 
 def categories(apps: pl.DataFrame) -> pl.DataFrame:
-    source = pl.col("predicted").replace_strict({True: "predicted", False: "given"}, default="none")
+    source = pl.col("predicted").replace_strict(_SOURCES)
     return apps.select("name", "category", "confidence", app="id", source=source).select(
         "app", "name", "category", "confidence", "source"
     )
@@ -29,11 +31,10 @@ def risks(apps: pl.DataFrame) -> pl.DataFrame:
 
 
 def summary(app: Row) -> dict[str, Any]:
-    source = {True: "predicted", False: "given", None: "none"}[app["predicted"]]
     return {
         "id": app["id"],
         **card(app),
-        "category_source": source,
+        "category_source": _SOURCES[app["predicted"]],
         "category_confidence": app["confidence"],
         **{name: app[name] for name in ("version", "popularity", "verdict", "withheld")},
         "permissions_digest": app["permissions_digest"],
@@ -72,9 +73,7 @@ def described(live: Follower, id: str) -> dict[str, Any]:
 
 def selection(apps: pl.DataFrame, only: str | None, search: str = "") -> pl.DataFrame:
     """The apps of one level or review queue, the most pressing first, or else all by id."""
-    if search:
-        text = pl.concat_str("id", "name", "category", separator="\n", ignore_nulls=True)
-        apps = apps.filter(text.str.to_lowercase().str.contains(search.lower(), literal=True))
+    apps = containing(apps, ("id", "name", "category"), search)
     if only == "withheld":
         apps = apps.filter(withheld="high_risk")
         return apps.sort(-pl.col("popularity").fill_null(0), -pl.col("score"), "id")

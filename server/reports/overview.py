@@ -11,7 +11,7 @@ from graph.shapes import Shape
 from graph.stores import Transaction
 from server.live.follower import Follower
 from server.reports.apps import selection
-from workers.queue import ACTIVE, read_jobs
+from workers.queue import ACTIVE, last_ended, read_jobs
 from workers.snapshots import history
 
 DAYS = 30
@@ -36,7 +36,7 @@ def overview(live: Follower) -> dict[str, Any]:
     apps, snapshot = stage.catalogue.apps, stage.snapshot
     before = jobs.filter(pl.col("position") <= (snapshot.position if snapshot else -1))
     learned = before.filter(name="ranking", state="succeeded")["changes"]
-    last = jobs.filter(~ACTIVE).unique("name", keep="last", maintain_order=True)
+    last = last_ended(jobs)
     return {
         "counts": counts,
         "model": {

@@ -12,6 +12,7 @@ from graph.stores.base import Row, Store
 from server import lists
 from server.live.catalogue import Catalogue
 from server.live.follower import Follower
+from server.reports.search import containing
 
 WITHHELD = {
     "malicious": "It is blocked as malicious.",
@@ -23,13 +24,12 @@ WITHHELD = {
 
 def find_people(store: Store, search: str) -> pl.Series:
     version = store.read(lambda tx: (tx.count(USER), tx.head()["erased_at"]))
-    ids = _everyone(store, version)
-    return ids.filter(ids.str.to_lowercase().str.contains(search.lower(), literal=True))
+    return containing(_everyone(store, version), ("id",), search)["id"]
 
 
 @lru_cache(maxsize=1)
-def _everyone(store: Store, version: tuple[int, int]) -> pl.Series:
-    return store.scan(USER, ["id"])["id"].sort()
+def _everyone(store: Store, version: tuple[int, int]) -> pl.DataFrame:
+    return store.scan(USER, ["id"]).sort("id")
 
 
 def why_not(
