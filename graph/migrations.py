@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from graph.stores.base import Transaction
 
 # STEPS[n - 1] turns format n into format n + 1.
-STEPS: list[Callable[[Transaction], None]] = []
+STEPS: list[Callable[[Transaction], None]] = [
+    lambda _: None,  # format 2 only adds labels, relationships and properties
+]
 
 
 def current_format() -> int:

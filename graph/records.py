@@ -57,8 +57,11 @@ JOB = Node(
 SNAPSHOT = Node(
     "_Snapshot", {"position": INT, "published": TIME, "checksums": TEXT, "damaged": BOOL}
 )
+# An operator's named list of apps, by which a request may allow or deny.
+APP_LIST = Node("_AppList", {"apps": TEXTS})
+EVALUATION = Node("_Evaluation", {"position": INT, "finished": TIME, "report": TEXT})
 
 RECORDS = (
     *(HEAD, LOG, IMPORT, BATCH, EXPIRED, TOMBSTONE),
-    *(CREDENTIAL, LINK, TALLY, AUDIT, JOB, SNAPSHOT),
+    *(CREDENTIAL, LINK, TALLY, AUDIT, JOB, SNAPSHOT, APP_LIST, EVALUATION),
 )

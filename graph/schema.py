@@ -28,17 +28,27 @@ APP = Node(
         "listed": BOOL,  # came in a catalogue, as opposed to being seen on a phone
         "offered": BOOL,
         "attributes": TEXTS,
+        "web_snippets": TEXT,  # what the operator's search service said of `web_query`
+        "web_query": TEXT,
+        "web_searched": TIME,
+        "target_sdk": INT,
         "verdict": TEXT,
         "in_doubt": BOOL,  # a file's `benign` is not believed until an administrator judges
         "permissions_digest": TEXT,  # null where no permission data was supplied
         "risk_score": FLOAT,
         "risk_level": TEXT,
         "risk_reason": TEXT,
+        "risk_contributions": TEXT,  # JSON: what adds up to the score
+        "risk_access": TEXTS,  # the kinds of access that it has, which a person may rule out
+        "risk_suspicion": FLOAT,
         "risk_digest": TEXT,  # the permissions that were scored
     },
 )
 CATEGORY = Node("Category", {})
-PERMISSION = Node("Permission", {})
+PERMISSION = Node(
+    "Permission", {"protection": TEXT, "group": TEXT, "severity": FLOAT, "description": TEXT}
+)
+SEGMENT = Node("Segment", {"name": TEXT, "size": INT})
 CONTACT = Node("Contact", {})
 LOCATION = Node(
     "Location", {"name": TEXT, "kind": TEXT, "lat": FLOAT, "lon": FLOAT, "attributes": TEXTS}
@@ -50,7 +60,9 @@ IN_CATEGORY = Edge(
     source=APP,
     target=CATEGORY,
 )
-REQUESTS = Edge("REQUESTS", {}, source=APP, target=PERMISSION)
+PART_OF = Edge("PART_OF", {}, source=CATEGORY, target=CATEGORY)
+IN_SEGMENT = Edge("IN_SEGMENT", {}, source=USER, target=SEGMENT)
+REQUESTS = Edge("REQUESTS", {"max_sdk": INT}, source=APP, target=PERMISSION)
 IS = Edge("IS", {}, source=CONTACT, target=USER, indexed=("target",))
 LIKES = Edge(
     "LIKES",
@@ -99,10 +111,10 @@ VISIT_EVENT = _event("VISIT_EVENT", LOCATION, count=INT)
 INSTALL_EVENT = _event("INSTALL_EVENT", APP, device=TEXT, version=TEXT, recommendation=TEXT)
 FEEDBACK_EVENT = _event("FEEDBACK_EVENT", APP, type=TEXT, device=TEXT, recommendation=TEXT)
 
-NODES = (USER, APP, CATEGORY, PERMISSION, CONTACT, LOCATION)
+NODES = (USER, APP, CATEGORY, PERMISSION, CONTACT, LOCATION, SEGMENT)
 EVENTS = (USAGE_EVENT, CALL_EVENT, VISIT_EVENT, INSTALL_EVENT, FEEDBACK_EVENT)
 EDGES = (
-    *(IN_CATEGORY, REQUESTS, IS, LIKES),
+    *(IN_CATEGORY, PART_OF, REQUESTS, IS, LIKES, IN_SEGMENT),
     *(USED, CALLED, VISITED, INSTALLED, UNINSTALLED, DISMISSED),
     *EVENTS,
 )

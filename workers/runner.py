@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 
 from graph.errors import Unavailable, VouchError
 from graph.installation import Installation
@@ -40,9 +41,8 @@ def _attempt(lease: Lease) -> None:
     started = time.monotonic()
     _log.info("job started", extra={"job": lease.name, "attempt": lease.attempt})
     try:
-        from workers.jobs import RUN  # the learners load slowly, and must do so after a fork
-
-        state, detail = "succeeded", RUN[lease.name](lease)
+        # The learners load slowly, and must do so after a fork.
+        state, detail = "succeeded", import_module(f"workers.jobs.{lease.name}").run(lease)
     except LeaseLost:
         raise
     except VouchError as error:

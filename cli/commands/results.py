@@ -6,13 +6,11 @@ import typer
 from typer import Argument, Option
 
 from cli.options import Format, pairs, stored_id
-from graph.errors import NotFound
 
 if TYPE_CHECKING:
-    import polars as pl
+    pass
 
 app = typer.Typer()
-Apps = Annotated[list[str] | None, Argument(help="Every app, if none is named.", parser=stored_id)]
 
 
 @app.command()
@@ -63,24 +61,6 @@ def recommend(
 
 
 @app.command()
-def classify(apps: Apps = None, format: Format = "table") -> None:
-    """List apps' categories, given or predicted."""
-    from cli.output import show
-    from server.reports.apps import categories
-
-    show(categories(_standings(apps)), format)
-
-
-@app.command()
-def risk(apps: Apps = None, format: Format = "table") -> None:
-    """List apps' risk, safest first."""
-    from cli.output import show
-    from server.reports.apps import risks
-
-    show(risks(_standings(apps)), format, ("app", "name", "score", "level", "withheld", "reason"))
-
-
-@app.command()
 def cypher(
     query: str,
     parameters: Annotated[
@@ -111,17 +91,3 @@ def _parameter(text: str) -> object:
         return orjson.loads(text)
     except orjson.JSONDecodeError:
         return text
-
-
-def _standings(ids: list[str] | None) -> pl.DataFrame:
-    from cli.output import say
-    from graph.installation import Installation
-    from graph.safety import standings
-
-    with Installation() as site:
-        apps = site.store.read(standings)
-        if site.store.head()["snapshot"] is None:
-            say("Nothing has been learned yet: run `vouch train`.")
-    for id in sorted(set(ids or ()) - set(apps["id"])):
-        raise NotFound(f'There is no app "{id}".')
-    return apps.filter(apps["id"].is_in(ids)) if ids else apps

@@ -91,7 +91,7 @@ def test_neither_an_old_file_nor_an_event_brings_an_erased_person_back(api):
 
 
 def test_a_job_that_read_a_person_before_their_erasure_does_not_bring_them_back(api, monkeypatch):
-    from workers import jobs
+    from workers.jobs import ranking
 
     def erasing(learn):
         def learner(*arguments):
@@ -100,7 +100,7 @@ def test_a_job_that_read_a_person_before_their_erasure_does_not_bring_them_back(
 
         return learner
 
-    monkeypatch.setattr(jobs, "fit", erasing(jobs.fit))
+    monkeypatch.setattr(ranking, "fit", erasing(ranking.fit))
     train(api.site)
     fresh = Api(api.site)
     assert "zelda" in fresh.live.stage.snapshot.model.users

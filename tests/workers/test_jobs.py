@@ -2,7 +2,7 @@ import pytest
 
 from graph.schema import APP, IN_CATEGORY, LIKES
 from tests.support import Api, load, rows, train
-from workers import jobs
+from workers.jobs import ranking, risk
 from workers.queue import read_jobs, request_run
 from workers.runner import work
 
@@ -57,19 +57,19 @@ def test_a_given_category_replaces_a_guess_and_what_followed_from_it(site):
 
 
 def test_permissions_that_change_while_they_are_scored_stay_withheld(site, monkeypatch):
-    def assess(apps, assess=jobs.assess):
+    def assess(apps, assess=risk.assess):
         load(site, apps="id,permissions\nrook,SEND_SMS")
         return assess(apps)
 
     load(site, apps=CATALOGUE)
-    monkeypatch.setattr(jobs, "assess", assess)
+    monkeypatch.setattr(risk, "assess", assess)
     train(site)
     assert Api(site).get("/v1/apps/rook")["withheld"] == "unscored"
 
 
 def test_a_failed_job_shows_why_and_leaves_the_last_snapshot_serving(trained, monkeypatch):
     before = Api(trained).apps("alice")
-    monkeypatch.setattr(jobs, "fit", lambda *_: 1 / 0)
+    monkeypatch.setattr(ranking, "fit", lambda *_: 1 / 0)
     run = request_run(trained.store)
     work(trained)
     failed = trained.store.read(read_jobs).filter(run=run, state="failed")
