@@ -7,7 +7,11 @@ import polars as pl
 from graph.schema import APP, IN_CATEGORY
 from graph.stores import Transaction
 
-_COLUMNS = [name for name in APP.columns if name not in ("description", "snippets", "attributes")]
+_COLUMNS = (
+    *("id", "name", "icon", "url", "version", "popularity", "listed", "offered", "verdict"),
+    *("permissions_digest", "risk_digest", "risk_score", "risk_level", "risk_reason"),
+    *("risk_suspicion", "risk_access"),
+)
 _MALICIOUS = pl.col("verdict").eq_missing("malicious")
 _UNSCORED = pl.col("permissions_digest").ne_missing(pl.col("risk_digest"))
 _NO_DATA = "No permission data was supplied"
@@ -23,6 +27,7 @@ def standings(
 ) -> pl.DataFrame:
     """Every app, or these, with `level`, `score`, `reason` and why it is `withheld`, if it is.
 
+    `suspicion` and `access`, its kinds of access, are null until its permissions are scored.
     A few apps cannot tell whether there is a catalogue, so their caller says.
     """
     if ids is None:
@@ -43,6 +48,8 @@ def standings(
             "Its permissions have not been scored yet",
             pl.col("risk_reason").fill_null(_NO_DATA),
         ),
+        suspicion=pl.when(~_UNSCORED).then("risk_suspicion"),
+        access=pl.when(~_UNSCORED).then("risk_access"),
         withheld=_first_of(
             "malicious",
             "unscored",

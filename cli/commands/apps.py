@@ -30,7 +30,9 @@ def risk(apps: Apps = None, format: Format = "table") -> None:
     from cli.output import show
     from server.reports.apps import risks
 
-    show(risks(_standings(apps)), format, ("app", "name", "score", "level", "withheld", "reason"))
+    rows = risks(_standings(apps))
+    brief = ("app", "name", "score", "level", "suspicion", "withheld", "reason")
+    show(rows, format, [name for name in brief if name in rows.columns])
 
 
 def _standings(ids: list[str] | None) -> pl.DataFrame:

@@ -24,10 +24,11 @@ def categories(apps: pl.DataFrame) -> pl.DataFrame:
 
 
 def risks(apps: pl.DataFrame) -> pl.DataFrame:
-    """Safest first, then the more downloaded."""
+    """Safest first, then the more downloaded. `suspicion` is there if any app has one."""
     keys = (pl.col("score").fill_null(UNKNOWN_RISK), pl.col("level") == "malicious")
     apps = apps.sort(*keys, -pl.col("popularity").fill_null(0), "id").rename({"id": "app"})
-    return apps.select("app", "name", "score", "level", "reason", "verdict", "withheld")
+    learned = ["suspicion"] if apps["suspicion"].count() else []
+    return apps.select("app", "name", "score", "level", "reason", "verdict", "withheld", *learned)
 
 
 def summary(app: Row) -> dict[str, Any]:
