@@ -7,7 +7,7 @@ import polars as pl
 from graph.activities import ACTIVITIES
 from graph.backup import Backup
 from graph.records import HEAD
-from graph.schema import APP, CONTACT, EDGES, EVENTS, LOCATION, NODES, USER, VISITED
+from graph.schema import APP, CONTACT, EDGES, EVENTS, LOCATION, NODES, SEGMENT, USER, VISITED
 from graph.secret import Secret
 from graph.shapes import Edge, Shape
 from graph.whole import Tables
@@ -66,7 +66,11 @@ def pseudonymised(graph: Tables) -> Backup:
     )
     tables[USER] = graph[USER].select(alias(graph[USER]["id"], "user"), "timezone")
     tables[CONTACT] = alias(graph[CONTACT]["id"], "contact").to_frame()
-    tables[APP] = graph[APP].with_columns(alias(graph[APP]["id"], "app"))
+    named = pl.col("id").is_in(list(public["app"]))
+    tables[APP] = graph[APP].select(
+        alias(graph[APP]["id"], "app"), pl.when(named).then(pl.exclude("id"))
+    )
+    tables[SEGMENT] = graph[SEGMENT].with_columns(pl.when(pl.col("size") >= SHARED_BY).then("name"))
     known = pl.col("id").is_in(shared["location"].implode())
     tables[LOCATION] = graph[LOCATION].select(
         alias(graph[LOCATION]["id"], "location"),

@@ -11,7 +11,18 @@ import polars as pl
 from graph.errors import Unavailable
 from graph.imports import between_imports
 from graph.installation import Installation
-from graph.records import AUDIT, CREDENTIAL, EXPIRED, HEAD, LOG, SNAPSHOT, TALLY, TOMBSTONE
+from graph.records import (
+    APP_LIST,
+    AUDIT,
+    CREDENTIAL,
+    EVALUATION,
+    EXPIRED,
+    HEAD,
+    LOG,
+    SNAPSHOT,
+    TALLY,
+    TOMBSTONE,
+)
 from graph.schema import APP, CATEGORY, CONTACT, EDGES, IN_CATEGORY, IS, LOCATION, NODES, USER
 from graph.shapes import Edge, Shape
 from graph.stores import Transaction
@@ -20,7 +31,16 @@ type Tables = dict[Shape, pl.DataFrame]
 
 _SCANNED = (LOG, EXPIRED, AUDIT, *NODES, *EDGES)
 # Jobs and staged imports are work in hand, not data.
-KEPT: tuple[Shape, ...] = (HEAD, CREDENTIAL, TOMBSTONE, TALLY, SNAPSHOT, *_SCANNED)
+KEPT: tuple[Shape, ...] = (
+    HEAD,
+    CREDENTIAL,
+    TOMBSTONE,
+    TALLY,
+    SNAPSHOT,
+    APP_LIST,
+    EVALUATION,
+    *_SCANNED,
+)
 _ATTEMPTS = 5
 
 

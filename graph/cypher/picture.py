@@ -2,6 +2,7 @@
 
 Each relationship type is an arrow in a row of its own. Each label is a box that spans the rows of
 its relationships, to the right of the labels that it is joined to and that are declared before it.
+A relationship between two nodes of one label leaves its box and turns back.
 """
 
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from collections.abc import Iterator
 from graph.schema import EDGES, EVENTS, NODES
 from graph.shapes import Edge, Node
 
-_WIDTH, _GAP, _ROW, _MARGIN = 120, 170, 34, 12
+_WIDTH, _GAP, _ROW, _MARGIN, _LOOP = 120, 170, 34, 12, 90
 _HEADER = """\
 <title>The labels and relationship types of Vouch's graph</title>
 <style>
@@ -27,13 +28,12 @@ line { stroke: #14467a; stroke-width: 1.5; marker-end: url(#head) }
 def draw() -> str:
     lefts: dict[Node, int] = {}
     for node in NODES:
-        earlier = (lefts[_ends(edge)[0]] + _WIDTH + _GAP for edge in _arriving(node))
-        lefts[node] = max(earlier, default=_MARGIN)
+        lefts[node] = max((lefts[each] + _WIDTH + _GAP for each in _parents(node)), default=_MARGIN)
     order = dict.fromkeys(node for root in NODES for node in _descendants(root))
     edges = (edge for node in order for edge in _arriving(node))
     rows = {edge: _MARGIN + _ROW * place + _ROW // 2 for place, edge in enumerate(edges)}
 
-    width, height = max(lefts.values()) + _WIDTH + _MARGIN, len(rows) * _ROW + 2 * _MARGIN
+    width, height = max(lefts.values()) + _WIDTH + _LOOP + _MARGIN, len(rows) * _ROW + 2 * _MARGIN
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}">',
         _HEADER,
@@ -56,16 +56,27 @@ def _arriving(node: Node) -> list[Edge]:
     return sorted(edges, key=lambda edge: -NODES.index(_ends(edge)[0]))
 
 
+def _parents(node: Node) -> set[Node]:
+    return {_ends(edge)[0] for edge in _arriving(node)} - {node}
+
+
 def _descendants(node: Node) -> Iterator[Node]:
     """Depth first. A label that others also reach comes last, so their arrows pass below."""
     yield node
-    children = [child for child in NODES if any(_ends(e)[0] is node for e in _arriving(child))]
-    for child in sorted(children, key=lambda child: len({_ends(e)[0] for e in _arriving(child)})):
+    children = [child for child in NODES if node in _parents(child)]
+    for child in sorted(children, key=lambda child: len(_parents(child))):
         yield from _descendants(child)
 
 
 def _arrow(edge: Edge, lefts: dict[Node, int], y: int) -> str:
     left, right = _ends(edge)
+    if left is right:
+        x = lefts[left] + _WIDTH
+        return (
+            f'<path d="M{x} {y - 2}h{_LOOP - 10}v10" fill="none" stroke="#14467a" '
+            f'stroke-width="1.5"/><line x1="{x + _LOOP - 10}" y1="{y + 8}" x2="{x}" y2="{y + 8}"/>'
+            f'<text x="{x + _LOOP // 2}" y="{y - 7}">{edge}</text>'
+        )
     sides = {left: lefts[left] + _WIDTH, right: lefts[right]}
     style = ' class="event"' if edge in EVENTS else ""
     return (

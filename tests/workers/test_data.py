@@ -7,6 +7,7 @@ import orjson
 import pytest
 
 from graph import schema, whole
+from graph.access import personal_data
 from graph.backup import read_backup
 from graph.erasure import erase
 from graph.errors import InvalidInput, Unavailable
@@ -17,6 +18,7 @@ from graph.holdings import holdings
 from graph.imports import run_import
 from graph.installation import Installation
 from graph.keys import create_key, list_keys
+from graph.records import APP_LIST, EVALUATION
 from graph.schema import EVENTS, USAGE_EVENT, USED, USER
 from graph.settings import Settings
 from graph.verdicts import set_verdict
@@ -132,6 +134,33 @@ def test_a_backup_moves_everything_from_either_store(awkward, embedded, tmp_path
     load(embedded, **AWKWARD)
     assert rows(embedded, schema.CALLED) == rows(awkward, schema.CALLED)
     assert ("idle",) not in rows(embedded, USER, "id")
+
+
+def test_segments_lists_and_evaluations_are_backed_up_and_erasure_reaches_segments(
+    awkward, embedded, tmp_path
+):
+    def write(tx):
+        tx.put(schema.SEGMENT, id="1", name="Rare taste", size=2)
+        for user in ("ann", "bob"):
+            tx.put(schema.IN_SEGMENT, source=user, target="1")
+        tx.put(schema.PART_OF, source="Games", target="Tools")
+        tx.put(APP_LIST, id="kids", apps=["007"])
+        tx.put(EVALUATION, id="last", report="{}")
+
+    awkward.store.write(write)
+    assert personal_data(awkward.store, "ann")["in_segment"] == [{"segment": "1"}]
+    erase(awkward, "ann", "test")
+    back_up(awkward, file := tmp_path / "backup")
+    bring_back(embedded, read_backup(file))
+    assert rows(embedded, schema.IN_SEGMENT) == [("bob", "1")]
+    for shape in (schema.SEGMENT, schema.PART_OF, APP_LIST, EVALUATION):
+        assert rows(embedded, shape) == rows(awkward, shape) != []
+
+    back_up(awkward, file, research=True)
+    copy = read_backup(file).tables
+    assert copy[schema.SEGMENT].rows() == [("1", None, 2)]
+    assert copy[schema.IN_SEGMENT]["source"].str.starts_with("user-").to_list() == [True]
+    assert copy[APP_LIST].is_empty()
 
 
 def test_a_backup_restores_into_either_store_and_a_cut_restore_can_be_rerun(
