@@ -39,6 +39,10 @@ class Settings(BaseSettings):
     train_gap_minutes: PositiveFloat = 5
     job_lease_seconds: PositiveFloat = 30
 
+    search_url: str | None = Field(default=None, repr=False)
+    search_rate: PositiveFloat = 60
+    search_seconds: PositiveFloat = 60
+
     cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
     token_rate: PositiveInt = 600
     researcher_rate: PositiveInt = 120
@@ -64,6 +68,13 @@ class Settings(BaseSettings):
         if url and not url.startswith(("redis://", "rediss://")):
             raise ValueError("give a URL, such as redis://:PASSWORD@localhost:6379")
         return url
+
+    @field_validator("search_url")
+    @classmethod
+    def _web(cls, url: str | None) -> str | None:
+        if url and not re.fullmatch(r"https?://[^\s/?#]+[^\s?#]*", url):
+            raise ValueError("give a SearXNG's address, such as http://localhost:8888")
+        return url and url.rstrip("/").removesuffix("/search")
 
     @field_validator("secret")
     @classmethod

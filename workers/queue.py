@@ -19,7 +19,8 @@ from graph.stores.base import Row, Store, Transaction
 # Each job of a run, and those that must have ended before it starts.
 JOBS = {
     "upkeep": (),
-    "classification": ("upkeep",),
+    "search": ("upkeep",),
+    "classification": ("search",),
     "risk": ("classification",),
     "ranking": ("risk",),
     "affinity": ("classification",),
