@@ -12,6 +12,7 @@ from graph.files import Reading
 from graph.imports import run_import
 from graph.installation import Installation
 from graph.records import IMPORT
+from graph.remarks import Remarks
 from graph.tables import APPS, Kind
 from graph.writes.preparation import is_catalogue
 from workers import dispatch
@@ -20,7 +21,7 @@ _PATIENCE_SECONDS = 10
 
 
 def import_readings(site: Installation, readings: Sequence[Reading], replace: bool = False) -> None:
-    left_out = 0
+    left_out, remarks = 0, Remarks(site.store, readings)
     with progress_bar("Importing", sum(reading.frame.height for reading in readings)) as update:
 
         def progress(rows: int, repeats: int) -> None:
@@ -41,11 +42,15 @@ def import_readings(site: Installation, readings: Sequence[Reading], replace: bo
         say(f"Counted once, since they repeat an id in their file: {_rows(merged)}.")
     if left_out:
         say(f"Left out, as stored already or as about an erased person: {_rows(left_out)}.")
+    for line in remarks.lines():
+        say(line)
 
 
 def _summary(reading: Reading) -> str:
     line = f"{reading.name}: {_rows(reading.frame.height)} of {reading.table.name}"
-    if reading.table is APPS and reading.frame.height:
+    if reading.is_inventory:
+        line += ", taken as that device's whole inventory"
+    elif reading.table is APPS and reading.frame["vouch_fault"].has_nulls():
         line += ", taken as " + (
             "the catalogue" if is_catalogue(reading.frame) else "verdicts only"
         )

@@ -7,7 +7,8 @@ import polars as pl
 from graph.activities import ACTIVITIES, own_id
 from graph.contacts import HASHED
 from graph.errors import NotFound
-from graph.records import EXPIRED
+from graph.inventories import unpacked
+from graph.records import EXPIRED, INVENTORY
 from graph.schema import CALLED, CONTACT, EDGES, EVENTS, IS, USER
 from graph.stores import Store, Transaction
 from graph.writes.totals import undated_rows
@@ -38,6 +39,15 @@ def personal_data(store: Store, user: str) -> dict[str, Any]:
         selves = tx.find(IS, "target", [user])["source"]
         data["called_by"] = tx.find(CALLED, "target", selves, ["source"])["source"].n_unique()
         data["expired_events"] = sorted(tx.find(EXPIRED, "user", [user]).select(own_id())["id"])
+        devices = tx.find(INVENTORY, "user", [user]).sort("device")
+        data["inventories"] = [
+            {name: device[name].item() for name in ("device", "taken", "since")}
+            | {
+                n: unpacked(device, n).drop("user", "device").to_dicts()
+                for n in ("apps", "earlier")
+            }
+            for device in devices.iter_slices(1)
+        ]
         return data
 
     return store.read(read)

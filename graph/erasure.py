@@ -10,12 +10,14 @@ from graph.contacts import contact_id
 from graph.errors import NotFound
 from graph.imports import finish_imports
 from graph.installation import Installation
-from graph.records import EXPIRED, LOG, TOMBSTONE
+from graph.records import EXPIRED, INVENTORY, LOG, TOMBSTONE, VERSION
 from graph.retention import Writer
 from graph.schema import APP, CALLED, CONTACT, EDGES, EVENTS, IS, LOCATION, USER
 from graph.shapes import Edge, Node
 from graph.stores import Transaction
 from graph.writes.people import tombstone
+
+_KNOWN = ("id", "listed", "verdict", "fault")  # what a person's own data cannot say of an app
 
 
 def erase(site: Installation, user: str, actor: str) -> None:
@@ -40,7 +42,8 @@ def erase(site: Installation, user: str, actor: str) -> None:
         tx.remove(USER, "id", [user])
         still_called = tx.find(CALLED, "target", contacts, ["target"])["target"]
         tx.remove(CONTACT, "id", map(str, selves | (set(contacts) - set(still_called))))
-        tx.remove(EXPIRED, "user", [user])
+        for own in (EXPIRED, INVENTORY):
+            tx.remove(own, "user", [user])
         _scrub_log(tx, user)
 
         stones = [stone, *(tombstone(site, CONTACT, str(id)) for id in selves)]
@@ -56,10 +59,10 @@ def remove_orphans(site: Installation, write: Writer) -> None:
     """Delete the apps and places that were known only from people who have been erased."""
 
     def unused(tx: Transaction) -> dict[Node, set[str]]:
-        apps = tx.scan(APP, ("id", "listed", "verdict"))
+        apps = tx.scan(APP, _KNOWN)
         places = tx.scan(LOCATION)
         ids = {
-            APP: set(apps.filter(_bare(apps))["id"]),
+            APP: set(apps.filter(_bare(apps))["id"]) - set(tx.scan(VERSION, ["app"])["app"]),
             LOCATION: set(places.filter(_bare(places))["id"]),
         }
         for node in (node for node in ids if ids[node]):
@@ -73,7 +76,7 @@ def remove_orphans(site: Installation, write: Writer) -> None:
         # A write since the search may have taken one up.
         for edge in _uses(node):
             ids = ids - set(tx.find(edge, "target", ids, ["target"])["target"])
-        found = tx.find(node, "id", ids, ("id", "listed", "verdict") if node is APP else None)
+        found = tx.find(node, "id", ids, _KNOWN if node is APP else None)
         tx.remove(node, "id", found.filter(_bare(found))["id"])
         tx.append("apps")
 

@@ -12,6 +12,8 @@ from graph.contacts import HASHED
 from graph.errors import InvalidInput
 from graph.files import write_table
 from graph.installation import Installation
+from graph.records import BLOCK, VERSION
+from graph.versions import with_requests
 from graph.whole import Tables, read_whole
 from graph.writes.totals import PAIR, has_expired_part, undated_rows
 
@@ -24,11 +26,15 @@ def export(site: Installation, folder: Path, suffix: str = "csv") -> dict[str, i
         raise InvalidInput(f"{folder} is not an empty folder. Name a new one.")
     graph = read_whole(site)
     apps = _apps(graph)
+    barred = (pl.col("verdict") == "malicious") | pl.col("vouch_fault").is_not_null()
+    users = graph[schema.USER].with_columns(phone=HASHED + pl.col("phone"), rule_out="ruled_out")
     files = {
         "apps": (tables.APPS, apps.filter("listed")),
-        # A file of nothing but malicious apps is not taken for a catalogue.
-        "apps-blocklist": (tables.APPS, apps.filter(listed=False, verdict="malicious")),
-        "users": (tables.USERS, graph[schema.USER].with_columns(phone=HASHED + pl.col("phone"))),
+        # A file of nothing but such apps is not taken for a catalogue.
+        "apps-blocklist": (tables.APPS, apps.filter(barred, listed=False)),
+        "versions": (tables.VERSIONS, graph[VERSION]),
+        "blocklist": (tables.BLOCKLIST, _blocklist(graph)),
+        "users": (tables.USERS, users),
         "locations": (tables.LOCATIONS, graph[schema.LOCATION]),
         **{name: (each.table, _activity(each, graph)) for name, each in ACTIVITIES.items()},
     }
@@ -45,11 +51,15 @@ def export(site: Installation, folder: Path, suffix: str = "csv") -> dict[str, i
 def _apps(graph: Tables) -> pl.DataFrame:
     given = graph[schema.IN_CATEGORY].filter(predicted=False).sort("position")
     apps = graph[schema.APP].with_columns(pl.col("listed").fill_null(False))
-    for name, edges in (("category", given), ("permissions", graph[schema.REQUESTS])):
-        lists = edges.group_by(id="source").agg(pl.col("target").alias(name))
-        apps = apps.join(lists, on="id", how="left", maintain_order="left")
-    has_data = pl.col("permissions_digest").is_not_null()
-    return apps.with_columns(pl.when(has_data).then(pl.col("permissions").fill_null([])))
+    lists = given.group_by(id="source").agg(category="target")
+    apps = apps.join(lists, on="id", how="left", maintain_order="left")
+    return with_requests(apps, graph[schema.REQUESTS]).rename({"fault": "vouch_fault"})
+
+
+def _blocklist(graph: Tables) -> pl.DataFrame:
+    return graph[BLOCK].with_columns(
+        pl.when(kind=kind).then("id").alias(kind) for kind in ("sha256", "signer")
+    )
 
 
 def _activity(activity: Activity, graph: Tables) -> pl.DataFrame:
@@ -106,6 +116,8 @@ def _iso_time() -> pl.Expr:
 def _in_columns(table: tables.Table, rows: pl.DataFrame) -> pl.DataFrame:
     """The table's own columns, then one for each key among the extra values."""
     extra = "context" if table.name in ACTIVITIES else "attributes"
+    if extra not in rows:
+        rows = rows.with_columns(pl.lit(None, pl.List(pl.String)).alias(extra))
     pairs = rows.select(extra).with_row_index().explode(extra, empty_as_null=False).drop_nulls()
     pairs = pairs.select("index", pl.col(extra).str.splitn("=", 2).struct.unnest())
     blank = pl.Series(dtype=pl.String).extend_constant(None, rows.height)

@@ -7,6 +7,7 @@ another began. An import that was never fully staged has changed nothing, and is
 import io
 import time
 import uuid
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
@@ -20,7 +21,8 @@ from graph.installation import Installation
 from graph.overlaps import refuse_doubtful
 from graph.records import BATCH, IMPORT
 from graph.stores.base import Transaction, refuse_during_restore
-from graph.tables import TABLES
+from graph.tables import APPS, BLOCKLIST, INSTALLS, TABLES, VERSIONS
+from graph.writes.preparation import superseded
 
 # Told how many rows each batch had, and how many of them were repeats or about erased people.
 type Progress = Callable[[int, int], None]
@@ -47,15 +49,18 @@ def run_import(
     """Returns the number of rows that were merged with another of the same id in their file."""
     staged = stage(site, readings, replace=replace)
     finish_imports(site, progress)
-    return sum(reading.frame.height for reading in readings) - staged
+    return sum(r.frame.height for r in readings if r.table is not BLOCKLIST) - staged
 
 
 def stage(site: Installation, readings: Sequence[Reading], *, replace: bool = False) -> int:
-    """Returns how many rows will now be applied, whatever becomes of this process."""
+    """Returns how many rows will now be applied, whatever becomes of this process.
+
+    A blocklist's are not counted, since each may hold several entries.
+    """
     refuse_doubtful(readings, replace=replace)
-    id, batches, total = uuid.uuid7().hex, 0, 0
+    id, batches, counts = uuid.uuid7().hex, 0, Counter[str]()
     for table, rows in _prepared(site, readings, replace):
-        total += rows.height
+        counts[table] += rows.height
         for batch in _batches(table, rows, site.store.batch_rows):
             _stage_batch(site, id, batches, table, batch, replace)
             batches += 1
@@ -66,10 +71,12 @@ def stage(site: Installation, readings: Sequence[Reading], *, replace: bool = Fa
         turn = head["imports"] + 1
         tx.set_head(imports=turn)
         tables = sorted({reading.table.name for reading in readings})
-        tx.put(IMPORT, id=id, batches=batches, applied=0, rows=total, tables=tables, turn=turn)
+        tx.put(
+            IMPORT, id=id, batches=batches, applied=0, rows=counts.total(), tables=tables, turn=turn
+        )
 
     site.store.write(commit)
-    return total
+    return counts.total() - counts["blocklist"]
 
 
 def finish_imports(site: Installation, progress: Progress = lambda rows, left_out: None) -> None:
@@ -94,17 +101,24 @@ def between_imports[T](site: Installation, read: Callable[[], T]) -> T:
 def _prepared(
     site: Installation, readings: Sequence[Reading], replace: bool
 ) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Each file's rows, under the name by which `writes.write` applies them."""
     for name, table in TABLES.items():
-        files = [writes.prepare(site, table, r.frame) for r in readings if r.table is table]
-        if files and replace and name == "installs":
+        given = [reading for reading in readings if reading.table is table]
+        whole = [r for r in given if table is INSTALLS and (replace or r.is_inventory)]
+        frames = [r.frame for r in given if not any(r is each for each in whole)]
+        if table is VERSIONS:
+            frames += [superseded(r.frame) for r in readings if r.table is APPS]
+        yield from ((name, writes.prepare(site, table, rows)) for rows in frames if rows.height)
+        if whole:
             # Together, the files are the inventory.
-            first = pl.col("id").is_null() | pl.col("id").is_first_distinct()
-            files = [pl.concat(files).filter(first).sort("source", maintain_order=True)]
-        yield from ((name, rows) for rows in files if rows.height)
+            rows = pl.concat(writes.prepare(site, table, reading.frame) for reading in whole)
+            rows = rows.filter(pl.col("id").is_null() | pl.col("id").is_first_distinct())
+            yield name if replace else "inventories", rows.sort("source", maintain_order=True)
 
 
 def _batches(table: str, rows: pl.DataFrame, size: int) -> Iterator[pl.DataFrame]:
     """Rows that replace something together stay together: an inventory, or one total."""
+    table = "installs" if table == "inventories" else table
     if table not in ACTIVITIES:
         yield from rows.iter_slices(size // 2)
         return

@@ -15,7 +15,7 @@ def refuse_doubtful(readings: Sequence[Reading], *, replace: bool) -> None:
     if replace and not inventories:
         raise InvalidInput("Only installs can replace an inventory, and no file holds that table.")
     for reading in inventories:
-        if replace and reading.problems.height:
+        if (replace or reading.is_inventory) and reading.problems.height:
             raise InvalidInput(
                 f"{reading.describe()[0]} A whole inventory can skip no rows, because their apps "
                 "would count as uninstalled. Nothing was imported."

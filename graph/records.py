@@ -60,8 +60,33 @@ SNAPSHOT = Node(
 # An operator's named list of apps, by which a request may allow or deny.
 APP_LIST = Node("_AppList", {"apps": TEXTS})
 EVALUATION = Node("_Evaluation", {"position": INT, "finished": TIME, "report": TEXT})
+# A version other than its app's current one. `turn` numbers those that once were current.
+VERSION = Node(
+    "_Version",
+    {
+        "app": TEXT,
+        "turn": INT,
+        "version": TEXT,
+        "version_code": INT,
+        "permissions": TEXTS,
+        "max_sdk": TEXTS,
+        "target_sdk": INT,
+        "signer": TEXTS,
+        "sha256": TEXTS,
+    },
+    indexed=("app",),
+)
+# A blocklist's hash or signer.
+BLOCK = Node("_Block", {"kind": TEXT, "label": TEXT})
+# A device's latest inventory and the one before. An item is an app, then a tab and any version.
+INVENTORY = Node(
+    "_Inventory",
+    {"user": TEXT, "device": TEXT, "apps": TEXTS, "taken": TIME, "earlier": TEXTS, "since": TIME},
+    indexed=("user",),
+)
 
 RECORDS = (
     *(HEAD, LOG, IMPORT, BATCH, EXPIRED, TOMBSTONE),
     *(CREDENTIAL, LINK, TALLY, AUDIT, JOB, SNAPSHOT, APP_LIST, EVALUATION),
+    *(VERSION, BLOCK, INVENTORY),
 )

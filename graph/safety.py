@@ -10,10 +10,11 @@ from graph.stores import Transaction
 _COLUMNS = (
     *("id", "name", "icon", "url", "version", "popularity", "listed", "offered", "verdict"),
     *("permissions_digest", "risk_digest", "risk_score", "risk_level", "risk_reason"),
-    *("risk_suspicion", "risk_access"),
+    *("risk_suspicion", "risk_access", "fault"),
 )
 _MALICIOUS = pl.col("verdict").eq_missing("malicious")
 _UNSCORED = pl.col("permissions_digest").ne_missing(pl.col("risk_digest"))
+FAILED = "Its analysis failed: "
 _NO_DATA = "No permission data was supplied"
 
 
@@ -38,6 +39,17 @@ def standings(
         "predicted", "confidence", id="source", category="target"
     )
     apps = apps.join(main.unique("id"), on="id", how="left").sort("id")
+    # No job has to run for an app whose analysis failed to be withheld.
+    failed = pl.col("fault").is_not_null()
+    findings = {
+        "risk_level": pl.lit("high"),
+        "risk_score": pl.lit(100.0),
+        "risk_reason": FAILED + pl.col("fault"),
+        "risk_digest": pl.col("permissions_digest"),
+    }
+    apps = apps.with_columns(
+        pl.when(failed).then(value).otherwise(name).alias(name) for name, value in findings.items()
+    )
     return apps.select(
         *("id", "name", "category", "predicted", "confidence", "icon", "url", "version"),
         *("popularity", "listed", "verdict", "permissions_digest"),

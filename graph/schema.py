@@ -12,7 +12,14 @@ TIME, TEXTS = Type.TIME, Type.TEXTS
 USER = Node(
     "User",
     # `handle` and `phone` are the ids of the contacts that stand for this user.
-    {"handle": TEXT, "phone": TEXT, "timezone": TEXT, "attributes": TEXTS},
+    {
+        "handle": TEXT,
+        "phone": TEXT,
+        "timezone": TEXT,
+        "attributes": TEXTS,
+        "caution": TEXT,
+        "ruled_out": TEXTS,
+    },
     indexed=("handle", "phone"),
 )
 APP = Node(
@@ -31,7 +38,11 @@ APP = Node(
         "web_snippets": TEXT,  # what the operator's search service said of `web_query`
         "web_query": TEXT,
         "web_searched": TIME,
+        "version_code": INT,
         "target_sdk": INT,
+        "signer": TEXTS,  # fingerprints of its certificates
+        "sha256": TEXTS,  # of its files
+        "fault": TEXT,  # why its analysis failed
         "verdict": TEXT,
         "in_doubt": BOOL,  # a file's `benign` is not believed until an administrator judges
         "permissions_digest": TEXT,  # null where no permission data was supplied

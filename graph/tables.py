@@ -10,6 +10,8 @@ class Kind(Enum):
     TEXT = auto()
     LIST = auto()
     PERMISSIONS = auto()  # a list, in which `none` means empty
+    CEILINGS = auto()  # a list of PERMISSION=LEVEL
+    DIGEST = auto()  # in hexadecimal, with as many digits as the column's bounds allow
     NUMBER = auto()
     COUNT = auto()  # a whole number
     FLAG = auto()
@@ -48,6 +50,17 @@ _RECOMMENDATION = Column("recommendation", Kind.ID)
 # An export sets this on the row that sums up what retention removed.
 _EXPIRED = Column("vouch_expired", Kind.FLAG)
 
+# What belongs to one version of an app.
+_OF_A_VERSION = (
+    Column("version_code", Kind.COUNT, bounds=(0, 2**53)),
+    Column("target_sdk", Kind.COUNT),
+    Column("max_sdk", Kind.CEILINGS),
+    Column("signer", Kind.LIST),
+    Column("sha256", Kind.LIST),
+)
+_PERMISSIONS = Column("permissions", Kind.PERMISSIONS)
+
+CAUTIONS = ("relaxed", "normal", "strict")
 VERDICTS = ("malicious", "benign")
 OUTCOMES = ("accepted", "rejected", "missed", "outgoing")
 REACTIONS = ("uninstall", "dismiss", "impression", "click")
@@ -61,15 +74,41 @@ APPS = Table(
         Column("description", Kind.TEXT),
         Column("snippets", Kind.TEXT),
         _VERSION,
-        Column("permissions", Kind.PERMISSIONS),
+        _PERMISSIONS,
         Column("popularity", Kind.NUMBER),
         Column("verdict", Kind.CHOICE, choices=VERDICTS),
         Column("icon", Kind.TEXT),
         Column("url", Kind.TEXT),
         Column("offered", Kind.FLAG),
+        *_OF_A_VERSION,
+        Column("vouch_fault", Kind.TEXT),
     ),
 )
-USERS = Table("users", (_ID, Column("phone", Kind.CONTACT), Column("timezone", Kind.TIMEZONE)))
+VERSIONS = Table(
+    "versions", (_APP, _VERSION, _PERMISSIONS, *_OF_A_VERSION, Column("turn", Kind.COUNT))
+)
+BLOCKLIST = Table(
+    "blocklist",
+    (
+        Column("package", Kind.ID),
+        Column("sha256", Kind.DIGEST, bounds=(64, 64)),
+        Column("signer", Kind.DIGEST, bounds=(32, 64)),
+        Column("label", Kind.TEXT),
+        # Declared so that a file which also lists harmless apps is refused.
+        Column("verdict", Kind.CHOICE, choices=("malicious",)),
+        Column("withdrawn", Kind.FLAG),
+    ),
+)
+USERS = Table(
+    "users",
+    (
+        _ID,
+        Column("phone", Kind.CONTACT),
+        Column("timezone", Kind.TIMEZONE),
+        Column("caution", Kind.CHOICE, choices=CAUTIONS),
+        Column("rule_out", Kind.LIST),
+    ),
+)
 LOCATIONS = Table(
     "locations",
     (
@@ -118,4 +157,7 @@ FEEDBACK = Table(
 )
 
 # In the order in which an import applies them: nodes, then what people did.
-TABLES = {t.name: t for t in (APPS, USERS, LOCATIONS, INSTALLS, USAGE, CALLS, VISITS, FEEDBACK)}
+TABLES = {
+    t.name: t
+    for t in (APPS, VERSIONS, BLOCKLIST, USERS, LOCATIONS, INSTALLS, USAGE, CALLS, VISITS, FEEDBACK)
+}

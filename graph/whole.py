@@ -12,16 +12,17 @@ from graph.errors import Unavailable
 from graph.imports import between_imports
 from graph.installation import Installation
 from graph.records import (
-    APP_LIST,
     AUDIT,
-    CREDENTIAL,
-    EVALUATION,
+    BATCH,
+    BLOCK,
     EXPIRED,
-    HEAD,
+    IMPORT,
+    INVENTORY,
+    JOB,
+    LINK,
     LOG,
-    SNAPSHOT,
-    TALLY,
-    TOMBSTONE,
+    RECORDS,
+    VERSION,
 )
 from graph.schema import APP, CATEGORY, CONTACT, EDGES, IN_CATEGORY, IS, LOCATION, NODES, USER
 from graph.shapes import Edge, Shape
@@ -29,16 +30,10 @@ from graph.stores import Transaction
 
 type Tables = dict[Shape, pl.DataFrame]
 
-_SCANNED = (LOG, EXPIRED, AUDIT, *NODES, *EDGES)
-# Jobs and staged imports are work in hand, not data.
+_SCANNED = (LOG, EXPIRED, AUDIT, VERSION, BLOCK, INVENTORY, *NODES, *EDGES)
+# Jobs, staged imports and login codes are work in hand, not data.
 KEPT: tuple[Shape, ...] = (
-    HEAD,
-    CREDENTIAL,
-    TOMBSTONE,
-    TALLY,
-    SNAPSHOT,
-    APP_LIST,
-    EVALUATION,
+    *(record for record in RECORDS if record not in (JOB, IMPORT, BATCH, LINK, *_SCANNED)),
     *_SCANNED,
 )
 _ATTEMPTS = 5

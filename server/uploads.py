@@ -8,13 +8,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from flask import request
+from pydantic import Field
 
 from graph.errors import InvalidInput
 from graph.files import Reading, ReadOptions, read, sheet_names
 from graph.files.options import MAX_BYTES, parse_renames
 from graph.imports import refuse_bad_rows, run_import
+from graph.remarks import Remarks, about_file
+from server import schemas
 from server.live.follower import Follower
-from server.schemas import ImportQuery
+
+
+class ImportQuery(schemas.ImportQuery):
+    language: str = Field("en-US", pattern=r"^[A-Za-z0-9_-]{1,40}$", description="Of an index")
+    user: schemas.Text | None = Field(None, description="Whose `pm list packages` the file holds")
+    device: schemas.Text | None = None
+
+
+class Imported(schemas.Imported):
+    notes: list[str] = Field(description="Failed analyses, updates, blocked apps and the like")
 
 
 @dataclass(frozen=True)
@@ -46,7 +58,16 @@ def read_upload(query: ImportQuery) -> Upload:
     sheets = []
     try:
         renames = parse_renames(request.args.getlist("map"))
-        options = ReadOptions(renames, query.date_order, query.decimal, query.encoding, query.sheet)
+        options = ReadOptions(
+            renames,
+            query.date_order,
+            query.decimal,
+            query.encoding,
+            query.sheet,
+            query.language,
+            query.user,
+            query.device,
+        )
         with received(query.name) as path:
             sheets = sheet_names(path) if query.dry_run else []
             return Upload(read([path], query.table, options, columns), None, columns, sheets)
@@ -54,17 +75,18 @@ def read_upload(query: ImportQuery) -> Upload:
         return Upload([], fault, columns, sheets)
 
 
-def import_upload(live: Follower, upload: Upload, query: ImportQuery) -> int:
-    """Returns how many rows were ignored, as repeats or as about erased people."""
+def import_upload(live: Follower, upload: Upload, query: ImportQuery) -> tuple[int, list[str]]:
+    """Returns how many rows were ignored, as repeats or as about erased people, and remarks."""
     if upload.fault:
         raise upload.fault
     if not query.skip_bad_rows:
         refuse_bad_rows(upload.readings, "Correct them, or pass skip_bad_rows=true.")
     if query.dry_run:
-        return 0
+        return 0, [line for reading in upload.readings for line in about_file(reading)]
     left_out: list[int] = []
+    remarks = Remarks(live.site.store, upload.readings)
     merged = run_import(
         live.site, upload.readings, replace=query.replace, progress=lambda _, n: left_out.append(n)
     )
     live.load()
-    return merged + sum(left_out)
+    return merged + sum(left_out), remarks.lines()

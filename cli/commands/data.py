@@ -34,8 +34,11 @@ def import_(
     ] = None,
     encoding: Annotated[str, Option(help="Of text files.")] = "utf-8",
     sheet: Annotated[str | None, Option(help="Read only this sheet of a workbook.")] = None,
+    language: Annotated[str, Option(help="Of an F-Droid index's text, such as de.")] = "en-US",
+    user: Annotated[str | None, Option(help="Whose `pm list packages` a file holds.")] = None,
+    device: Annotated[str | None, Option(help="Which of their devices it is from.")] = None,
 ) -> None:
-    """Load apps, users, installs, usage, calls, visits and locations."""
+    """Load tables, APKs, F-Droid indexes, blocklists and phones' lists of packages."""
     from cli.output import progress_bar, say
     from cli.tasks import import_readings, national_numbers_in
     from graph.files import ReadOptions, read
@@ -44,7 +47,16 @@ def import_(
     from graph.installation import Installation
 
     with Installation() as site:
-        options = ReadOptions(parse_renames(renames or ()), date_order, decimal, encoding, sheet)
+        options = ReadOptions(
+            parse_renames(renames or ()),
+            date_order,
+            decimal,
+            encoding,
+            sheet,
+            language,
+            user,
+            device,
+        )
         with progress_bar("Reading"):
             readings = read(paths, table, options)
         if not skip_bad_rows:

@@ -28,6 +28,10 @@ _SYNONYMS = {
     "locations.name": "locationname placename",
     "locations.kind": "type",
     "calls.user": f"{_USER} caller",
+    "blocklist.package": "packagename packageid appid applicationid bundleid id app",
+    "blocklist.sha256": "hash sha256hash filehash apkhash",
+    "blocklist.signer": "certificate cert certificatesha256 certificatesha1 certsha256 certsha1",
+    "blocklist.label": "family threat name app",
     "id": "eventid",
     "user": _USER,
     "app": _APP,
@@ -42,6 +46,8 @@ _SYNONYMS = {
     "popularity": "downloads installs",
     "device": "deviceid",
     "version": "versionname appversion",
+    "target_sdk": "targetsdkversion",
+    "rule_out": "ruledout",
     "recommendation": "recommendationid",
     "timezone": "tz",
     "lat": "latitude",
@@ -137,7 +143,7 @@ class Header:
         for name in (column.name for column in self.table.columns):
             synonyms = _SYNONYMS.get(f"{self.table.name}.{name}") or _SYNONYMS.get(name, "")
             for key in (name.replace("_", ""), *synonyms.split()):
-                if key in keys:
+                if key in keys and key not in found:
                     found[key] = name
                     break
         if any(column.name == "time" for column in self.table.columns):

@@ -15,7 +15,9 @@ import polars as pl
 from graph.errors import InvalidInput
 from graph.files.cells import BATCH, Cells, Problem, kind_of, spell_column
 from graph.files.header import NESTS, Header, repeated
-from graph.files.options import limit_shape
+from graph.files.options import ReadOptions, limit_shape
+from graph.files.reading import Reading, validate
+from graph.tables import Table
 
 
 def read_json(data: bytes, header: Header) -> Cells:
@@ -27,6 +29,12 @@ def read_json(data: bytes, header: Header) -> Cells:
     elif cells.problems:
         raise InvalidInput("must hold one JSON object on each line, or one array of objects.")
     return cells
+
+
+def read_made(name: str, table: Table, records: Iterable[Any]) -> Reading:
+    """Objects that a reader has made from a file of another kind, numbered from 1."""
+    cells = read_objects(enumerate(records, 1), Header(table), {})
+    return validate(name, table, cells, ReadOptions(), posted=True)
 
 
 def read_objects(

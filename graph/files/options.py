@@ -16,6 +16,11 @@ MAX_WORKBOOK_CELLS = 30_000_000
 MAX_CELL_LENGTH = 1_000_000
 MAX_LINE_BYTES = 2**22
 MAX_ID_LENGTH = 256
+MAX_INDEX_BYTES = 2**28
+MAX_XML_DEPTH = 20
+MAX_XML_ELEMENTS = 3_000_000
+MAX_PACKAGES = 50_000
+MAX_PACKAGE_LINE = 2_000
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,10 @@ class ReadOptions:
     decimal: Literal["point", "comma"] | None = None
     encoding: str = "utf-8"
     sheet: str | None = None
+    language: str = "en-US"  # of an index's names and descriptions
+    # Whose a list of packages is.
+    user: str | None = None
+    device: str | None = None
 
 
 def limit(amount: int, most: int, unit: str) -> None:

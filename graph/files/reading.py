@@ -30,6 +30,8 @@ class Reading:
     table: Table
     frame: pl.DataFrame  # the good rows: every declared column, "row" and "extra"
     problems: pl.DataFrame  # row, field (null if the whole row is at fault), message
+    notes: tuple[str, ...] = ()  # what the person who imports it should be told
+    is_inventory: bool = False  # it lists all that is on the devices that it names
 
     def describe(self, limit: int = 20) -> list[str]:
         """The first problems, a line each."""

@@ -3,6 +3,7 @@
 import gzip
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,9 @@ from typing import Any
 import webencodings
 
 from graph.errors import InvalidInput
+from graph.files import blocklists, indexes, packages, play
+from graph.files.apks import BASE, is_apk, read_apks
+from graph.files.cells import Cells
 from graph.files.delimited import read_delimited
 from graph.files.header import Header
 from graph.files.objects import read_json, read_objects
@@ -19,7 +23,7 @@ from graph.files.parquet import read_parquet
 from graph.files.plain import plain_columns
 from graph.files.reading import Reading, assemble, validate
 from graph.files.workbook import find_header, read_sheet, sheets
-from graph.tables import TABLES, Table
+from graph.tables import APPS, BLOCKLIST, INSTALLS, TABLES, VERSIONS, Table
 
 _JSON = (".jsonl", ".ndjson", ".json")
 _WORKBOOKS = (".xlsx", ".xlsm")
@@ -29,7 +33,6 @@ _UNSUPPORTED = (
     ".xlsb",
     ".ods",
     ".numbers",
-    ".xml",
     ".pdf",
     ".png",
     ".jpg",
@@ -45,6 +48,8 @@ _NO_TABLE = (
     f"names no table. Start its name with one of {_NAMES}; import it by itself with --as TABLE; "
     "or move it away."
 )
+# Their names may also describe a file of another table, as in apps-blocklist.csv.
+_LESSER = (VERSIONS, BLOCKLIST)
 _DEFAULTS = ReadOptions()
 
 
@@ -66,11 +71,20 @@ def read(
     used: set[str] = set()
     headers = {t: Header(t, options.rename, used, matched) for t in TABLES.values()}
     files = {file.resolve(): file for path in paths for file in _files(path)}
-    names = [file.name for file in files.values()]
-    readings = []
+    names = Counter(file.name for file in files.values())
+    readings, apks = [], {}
     for file in files.values():
-        name = file.name if names.count(file.name) == 1 else str(file)
-        readings += _read_file(file, name, stated, headers, options)
+        name = file.name if names[file.name] == 1 else str(file)
+        if is_apk(file):
+            with _naming(name):
+                _require(APPS, stated)
+                file.open("rb").close()  # being unable to open it says nothing of the app
+            apks[file] = str(file) if file.name == BASE else name
+        else:
+            readings += _read_file(file, name, stated, headers, options)
+    readings += read_apks(apks)
+    if (options.user or options.device) and not any(each.is_inventory for each in readings):
+        raise InvalidInput("--user and --device fit no file. They are for `pm list packages`.")
     for old, new in options.rename.items():
         if old not in used:
             raise InvalidInput(
@@ -118,7 +132,17 @@ def _format(path: Path) -> str:
 def _named(name: str) -> Table | None:
     """The table that a name starts with, unless it mentions another too."""
     words = re.findall(r"[^\W\d_]+", name.lower())
-    return TABLES.get(words[0]) if len(TABLES.keys() & words) == 1 else None
+    mentioned = {TABLES[word] for word in words if word in TABLES}
+    if len(mentioned) > 1:
+        mentioned -= set(_LESSER) - {TABLES.get(words[0])}
+    if mentioned <= {BLOCKLIST} and blocklists.NAMES.intersection(words):
+        return BLOCKLIST
+    return TABLES.get(words[0]) if len(mentioned) == 1 else None
+
+
+def _require(table: Table, stated: Table | None) -> None:
+    if stated not in (None, table):
+        raise InvalidInput(f"holds {table.name}, and can be read as no other table.")
 
 
 def _files(path: Path) -> list[Path]:
@@ -126,21 +150,33 @@ def _files(path: Path) -> list[Path]:
         if not path.is_dir():
             limit(path.stat().st_size, MAX_BYTES, "bytes")
             return [path]
-        entries = [p for p in sorted(path.iterdir()) if not _PASSED_OVER.match(p.name)]
+        entries = [p for p in sorted(path.iterdir()) if not _is_passed_over(p)]
+        installed = [p for p in entries if (p / BASE).is_file()]
         for entry in entries:
-            if entry.is_dir() and (table := _named(entry.name)):
+            table = _named(entry.name)
+            if entry.is_dir() and table and table not in _LESSER and entry not in installed:
                 raise InvalidInput(
                     f"holds the folder {entry.name}. Import that by itself, with --as {table.name}."
                 )
-        files = [
-            p
-            for p in entries
-            if not p.is_dir()
-            and (_format(p) in _FORMATS or (_format(p) in _UNSUPPORTED and _named(p.name)))
-        ]
+        files = [p for p in entries if not p.is_dir() and _is_input(p)]
+        files += [p for folder in installed for p in sorted(folder.iterdir()) if is_apk(p)]
         if not files:
             raise InvalidInput(f"holds no tables. Expected files such as usage.csv, for {_NAMES}.")
     return [file for entry in files for file in _files(entry)]
+
+
+def _is_passed_over(path: Path) -> bool:
+    """An app may well be called Notes."""
+    is_app = is_apk(path) or (path / BASE).is_file()
+    return bool(_PASSED_OVER.match(path.name)) and not (is_app and path.name[0].isalpha())
+
+
+def _is_input(path: Path) -> bool:
+    """A file in a format that Vouch does not read is passed over, unless its name says it is."""
+    if _format(path) in indexes.INDEX_SUFFIXES and "index" in path.name.lower():
+        return True
+    unread = _format(path) in (*_UNSUPPORTED, ".xml") and _named(path.name) not in (None, *_LESSER)
+    return is_apk(path) or _format(path) in _FORMATS or unread
 
 
 def _read_file(
@@ -155,15 +191,45 @@ def _read_file(
     with _naming(name):
         if _format(path) in _UNSUPPORTED:
             raise InvalidInput("is in a format that Vouch does not read. Save it as CSV or xlsx.")
+        if _format(path) == ".jar":
+            _require(APPS, stated)
+            return indexes.read_index(name, indexes.unpack_jar(path), options.language)
         table = stated or _named(path.name)
+        if _format(path) != ".parquet":
+            return _read_text(path, name, stated, headers, options)
         if table is None:
             raise InvalidInput(_NO_TABLE)
-        if _format(path) == ".parquet":
-            cells = read_parquet(path, headers[table])
-        else:
-            reader = read_json if _format(path) in _JSON else read_delimited
-            cells = reader(_utf8(path, options.encoding), headers[table])
-        return [validate(name, table, cells, options)]
+        return [_checked(name, table, read_parquet(path, headers[table]), options)]
+
+
+def _read_text(
+    path: Path,
+    name: str,
+    stated: Table | None,
+    headers: Mapping[Table, Header],
+    options: ReadOptions,
+) -> list[Reading]:
+    """Android's own formats are known by their content, and a table by its file's name."""
+    data, is_json = _utf8(path, options.encoding), _format(path) in _JSON
+    if _format(path) == ".xml" or (is_json and indexes.is_json_index(data)):
+        _require(APPS, stated)
+        return indexes.read_index(name, data, options.language)
+    if packages.is_package_list(data):
+        _require(INSTALLS, stated)
+        stem = re.sub(r"(?i)(\.txt)?(\.gz)?$", "", path.name)
+        return [packages.read_packages(name, stem, data, options)]
+    table = stated or _named(path.name) or (APPS if play.is_listing(data) else None)
+    if table is None:
+        raise InvalidInput(_NO_TABLE)
+    cells = blocklists.read_plain_list(data) if table is BLOCKLIST else None
+    cells = cells or (read_json if is_json else read_delimited)(data, headers[table])
+    return [_checked(name, table, cells, options)]
+
+
+def _checked(name: str, table: Table, cells: Cells, options: ReadOptions) -> Reading:
+    if table is BLOCKLIST:
+        return blocklists.validate_blocklist(name, cells, options)
+    return validate(name, table, play.from_listing(cells) if table is APPS else cells, options)
 
 
 def _read_workbook(
@@ -183,23 +249,29 @@ def _read_workbook(
             book = {options.sheet: book[options.sheet]}
 
     def fits(title: str, table: Table) -> bool:
-        return headers[table].score(find_header(book[title], headers[table])[1])[0]
+        whole, named = headers[table].score(find_header(book[title], headers[table])[1])
+        return whole and named > 0
 
     def read_one(title: str, table: Table | None) -> Reading:
         label = f"{name}, sheet {title}" if len(book) > 1 else name
         with _naming(label):
             if table is None:
                 raise InvalidInput(_NO_TABLE)
-            return validate(label, table, read_sheet(book[title], headers[table]), options)
+            return _checked(label, table, read_sheet(book[title], headers[table]), options)
 
     default = stated or _named(path.name)
     chosen: dict[str, Table | None] = {}
     with _naming(name):
         for title in book:
-            if table := _named(title):
+            table = _named(title)
+            # A sheet called Versions may as well be the workbook's own history.
+            if table and (table is not VERSIONS or fits(title, table)):
                 if stated in (None, table):
                     chosen[title] = table
-            elif any(fits(title, table) for table in ([default] if default else headers)):
+            elif any(
+                fits(title, table)
+                for table in ([default] if default else set(headers) - {BLOCKLIST})
+            ):
                 chosen[title] = default
     # With no sheet that fits, the largest is read: its error says what is missing.
     chosen = chosen or {max(book, key=lambda title: len(book[title])): default}

@@ -27,6 +27,7 @@ _PROSE = re.compile(r"(?<![\w.])(?:[A-Za-z]+ +[A-Z]?[a-z]+|[A-Z]?[a-z]+ +[A-Za-z
 _DTYPES: dict[Kind, pl.DataType] = {
     Kind.LIST: pl.List(pl.String),
     Kind.PERMISSIONS: pl.List(pl.String),
+    Kind.CEILINGS: pl.List(pl.String),
     Kind.NUMBER: pl.Float64(),
     Kind.COUNT: pl.Int64(),
     Kind.FLAG: pl.Boolean(),
@@ -52,9 +53,13 @@ def convert(
             values = keep(text, text.to_frame().select_seq(_IS_ID).to_series())
         case Kind.TEXT:
             values = text
-        case Kind.LIST | Kind.PERMISSIONS:
-            joined = each(text, _items if column.kind is Kind.LIST else _permissions, pl.String())
-            values = joined.str.extract_all(r"[^|]+")
+        case Kind.LIST | Kind.PERMISSIONS | Kind.CEILINGS:
+            parse = {Kind.LIST: _items, Kind.PERMISSIONS: _permissions, Kind.CEILINGS: _ceilings}
+            values = each(text, parse[column.kind], pl.String()).str.extract_all(r"[^|]+")
+        case Kind.DIGEST:
+            digits = text.str.to_lowercase().str.replace_all("[: ]", "")
+            whole = digits.str.contains("^(?:[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64})$")
+            values = keep(digits, whole & digits.str.len_bytes().is_between(*column.bounds))
         case Kind.FLAG:
             values = each(text, lambda value: _FLAGS.get(value.lower()), pl.Boolean())
         case Kind.CHOICE:
@@ -77,6 +82,8 @@ def complaint(column: Column) -> str:
         Kind.FLAG: "is not true or false.",
         Kind.CHOICE: f"is not one of {', '.join(column.choices)}.",
         Kind.TIMEZONE: "is not an IANA time zone, such as Europe/Paris.",
+        Kind.CEILINGS: "must be items such as READ_EXTERNAL_STORAGE=32, separated by |.",
+        Kind.DIGEST: f"is not a SHA-256{', SHA-1 or MD5' * (low < high)} digest in hexadecimal.",
         Kind.LIST: f"must be items separated by |, each {name}.",
         Kind.PERMISSIONS: f"must be none, or names such as SEND_SMS separated by |, each {name}.",
     }.get(column.kind, f"must be {name}, and not a spreadsheet's error or rounded number.")
@@ -92,14 +99,21 @@ def _items(text: str) -> str | None:
 def _permissions(text: str) -> str | None:
     if _PROSE.search(text):  # its words would pass for harmless permissions
         return None
-    names = {_permission(name) for name in re.findall(r"""[^\s\u200b\ufeff|,;\[\]'"]+""", text)}
+    names = {permission_name(name) for name in re.findall(r"""[^\s\u200b\ufeff|,;\[\]'"]+""", text)}
     # Only `none` may mean "asks for nothing": that makes an app look safe.
     if names == {"NONE"} or text == "[]":
         return ""
     return _items("|".join(sorted(name for name in names if name.lower() not in BLANKS)))
 
 
-def _permission(name: str) -> str:
+def _ceilings(text: str) -> str | None:
+    pairs = [re.fullmatch(r" *([^\s=]+) *= *([1-9][0-9]{0,9}) *", item) for item in text.split("|")]
+    found = sorted((permission_name(pair[1]), int(pair[2])) for pair in pairs if pair)
+    items = (f"{name}={level}" for name, level in dict(found).items())
+    return _items("|".join(items)) if all(pairs) else None
+
+
+def permission_name(name: str) -> str:
     name = re.sub(r"(?i)^(android\.permission\.)+", "", name)
     return name if "." in name else name.upper()
 

@@ -15,8 +15,13 @@ from graph.writes.totals import add_to_totals
 
 
 def write_activity(
-    site: Installation, tx: Transaction, activity: Activity, rows: pl.DataFrame, *, replace: bool
+    site: Installation,
+    tx: Transaction,
+    activity: Activity,
+    rows: pl.DataFrame,
+    scope: tuple[str, ...],
 ) -> pl.DataFrame:
+    """If the rows are inventories, `scope` names the columns that say what each is all of."""
     event = activity.event
     if erased := meet_users(site, tx, rows["source"]):
         rows = rows.filter(~pl.col("source").is_in(erased))
@@ -36,7 +41,7 @@ def write_activity(
     add_to_tallies(tx, new)
     if activity is INSTALLS:
         # An inventory is the whole truth, including installs that were reported before.
-        write_installs(tx, rows if replace else new, replace=replace)
+        write_installs(tx, rows if scope else new, scope)
     else:
         write_feedback(tx, new)
     return new

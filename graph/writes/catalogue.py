@@ -1,13 +1,13 @@
 """Apps, with their categories and permissions, and locations."""
 
-import hashlib
-
 import polars as pl
 
 from graph.audit import record_all
-from graph.schema import APP, CATEGORY, IN_CATEGORY, LOCATION, PERMISSION, REQUESTS
+from graph.schema import APP, CATEGORY, IN_CATEGORY, LOCATION
 from graph.stores import Transaction
+from graph.versions import FIELDS
 from graph.writes.nodes import over_stored, upsert_known
+from graph.writes.versions import sort_arrivals, write_arrivals
 
 
 def write_locations(tx: Transaction, rows: pl.DataFrame) -> None:
@@ -15,13 +15,13 @@ def write_locations(tx: Transaction, rows: pl.DataFrame) -> None:
 
 
 def write_apps(tx: Transaction, rows: pl.DataFrame) -> None:
-    digests = [_digest(permissions) for permissions in rows["permissions"].to_list()]
-    rows = rows.with_columns(
-        pl.Series("permissions_digest", digests, pl.String),
-        said="verdict",
-        in_doubt=pl.lit(None, pl.Boolean),
-    )
-    changed = pl.col("permissions_digest").ne_missing(pl.col("permissions_digest_old"))
+    # A batch that was staged in format 1 lacks the newer columns.
+    rows = rows.with_columns(pl.lit(None).alias(name) for name in FIELDS if name not in rows)
+    arrivals = sort_arrivals(tx, rows)
+    is_older = pl.col("id").is_in(list(arrivals.older))
+    said = pl.when(~is_older | (pl.col("verdict") == "malicious")).then("verdict")
+    rows = rows.drop(FIELDS).with_columns(said, said=said, in_doubt=pl.lit(None, pl.Boolean))
+    changed = pl.col("id").is_in(list(arrivals.lapsed))
     # A catalogue that keeps its verdict column would otherwise clear every later version.
     stale = changed & (pl.col("said") == "benign") & (pl.col("verdict_old") == "benign")
     apps = over_stored(tx, APP, rows)
@@ -38,14 +38,10 @@ def write_apps(tx: Transaction, rows: pl.DataFrame) -> None:
     upsert_known(tx, APP, apps)
 
     judged = apps.filter(pl.col("verdict").ne_missing(pl.col("verdict_old")))
-    detail = pl.col("verdict").fill_null("none: its permissions changed")
+    detail = pl.col("verdict").fill_null("none: its permissions or signer changed")
     record_all(tx, "import", "verdict", judged.select(subject="id", detail=detail))
 
-    requests = apps.filter(changed).select(source="id", target="permissions")
-    tx.remove(REQUESTS, "source", requests["source"])
-    requests = requests.explode("target", empty_as_null=False)
-    tx.ensure(PERMISSION, requests["target"])
-    tx.upsert(REQUESTS, requests)
+    write_arrivals(tx, arrivals)
 
     given = apps.filter(pl.col("category").list.len() > 0).select(source="id", target="category")
     tx.remove(IN_CATEGORY, "source", given["source"])
@@ -54,9 +50,3 @@ def write_apps(tx: Transaction, rows: pl.DataFrame) -> None:
     )
     tx.ensure(CATEGORY, given["target"])
     tx.upsert(IN_CATEGORY, given)
-
-
-def _digest(permissions: list[str] | None) -> str | None:
-    if permissions is None:
-        return None
-    return hashlib.blake2b("|".join(sorted(permissions)).encode(), digest_size=16).hexdigest()

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import polars as pl
 
+from graph.inventories import HELD, record_inventories
 from graph.schema import DISMISSED, INSTALLED, TIME, UNINSTALLED
 from graph.shapes import Edge
 from graph.stores import Transaction
@@ -12,20 +13,34 @@ from graph.writes.totals import PAIR
 _DEVICE = pl.col("device").fill_null("")
 
 
-def write_installs(tx: Transaction, rows: pl.DataFrame, *, replace: bool) -> None:
+def write_installs(tx: Transaction, rows: pl.DataFrame, scope: tuple[str, ...]) -> None:
     rows = rows.with_columns(_DEVICE).select(list(INSTALLED.columns))
     pairs = rows.select(PAIR).unique()
     rows = _marked(rows, tx.get(UNINSTALLED, pairs))
     # An inventory, or a row without a time, speaks of the present: it overrules a removal.
-    overrules = pl.col("removed") & (pl.col("time").is_null() | replace)
+    overrules = pl.col("removed") & (pl.col("time").is_null() | bool(scope))
     rows = rows.filter(overrules | ~pl.col("removed"))
     rows = rows.with_columns(time=pl.when(overrules).then(_now()).otherwise("time"))
-    if replace:
-        stored = tx.neighbours(INSTALLED, rows["source"], INSTALLED.key)
-        tx.delete(INSTALLED, stored.join(rows, on=INSTALLED.key, how="anti"))
-        gone = stored.select(PAIR).unique().join(pairs, on=PAIR, how="anti")
-        tx.upsert(UNINSTALLED, gone.with_columns(device=pl.lit(""), time=_now()))
-    _keep_latest(tx, INSTALLED, rows.drop("removed"))
+    if scope:
+        _replace(tx, rows.drop("removed"), scope)
+    else:
+        _keep_latest(tx, INSTALLED, rows.drop("removed"))
+
+
+def _replace(tx: Transaction, rows: pl.DataFrame, scope: tuple[str, ...]) -> None:
+    before = tx.neighbours(INSTALLED, rows["source"], HELD).join(rows, on=scope, how="semi")
+    gone = before.select(INSTALLED.key).join(rows, on=INSTALLED.key, how="anti")
+    tx.delete(INSTALLED, gone)
+    _keep_latest(tx, INSTALLED, rows)
+    held = tx.neighbours(INSTALLED, rows["source"], HELD)
+    record_inventories(tx, before, held.join(rows, on=scope, how="semi"), scope)
+
+    if "device" not in scope:
+        gone = gone.with_columns(device=pl.lit("")).unique()
+    # A removal must not seem to undo an install that stays.
+    unnamed = (pl.col("device") == "") | (pl.col("device_right") == "")
+    gone = gone.join(gone.join(held, on=PAIR).filter(unnamed), on=INSTALLED.key, how="anti")
+    tx.upsert(UNINSTALLED, gone.with_columns(time=_now()))
 
 
 def write_feedback(tx: Transaction, rows: pl.DataFrame) -> None:

@@ -18,6 +18,8 @@ def tombstone(site: Installation, node: Node, id: str) -> str:
 def write_users(site: Installation, tx: Transaction, rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.filter(~pl.col("id").is_in(meet_users(site, tx, rows["id"])))
     users = over_stored(tx, USER, rows)
+    if "ruled_out" in users:  # a batch that was staged in format 1 lacks it
+        users = users.with_columns(pl.when(pl.col("ruled_out").list.len() > 0).then("ruled_out"))
     upsert_known(tx, USER, users)
     renumbered = users.filter(pl.col("phone").ne_missing(pl.col("phone_old")))
     tx.delete(IS, renumbered.select(source="phone_old", target="id").drop_nulls())

@@ -9,13 +9,13 @@ from graph.errors import InvalidInput
 from graph.files import Reading
 from graph.files.header import DATE, UTC_TIME
 from graph.records import IMPORT
+from graph.remarks import about_file
 from graph.tables import APPS, TABLES
 from graph.writes.preparation import is_catalogue
 from server.access import allow, reachable
 from server.console.pages import render, section
 from server.routes.jobs import start_training
-from server.schemas import ImportQuery
-from server.uploads import import_upload, read_upload
+from server.uploads import ImportQuery, import_upload, read_upload
 
 blueprint = section("import")
 
@@ -28,6 +28,7 @@ _ADVICE = {
     r"[Pp]ass --date-order[^.]*": "Choose the date order",
     r"[Pp]ass --decimal[^.]*": "Choose the decimal mark",
     r"Pass --encoding with the one": "Choose the encoding that",
+    r"Pass --user, and --device": "Name the person below, and the device",
     r"--encoding": "The encoding",
     r"Correct them, or pass skip_bad_rows=true": "Correct them, or skip them",
 }
@@ -47,10 +48,10 @@ def upload(query: ImportQuery) -> str:
     fault = file.fault
     if not query.dry_run:
         try:
-            ignored = import_upload(live, file, query)
+            ignored, notes = import_upload(live, file, query)
             start_training(live.site)
             summaries = [_summary(each) for each in file.readings]
-            return render("imported.html", readings=summaries, ignored=ignored)
+            return render("imported.html", readings=summaries, ignored=ignored, notes=notes)
         except InvalidInput as error:
             fault = error
     message = str(fault or "").rpartition("\n")[2]
@@ -68,6 +69,8 @@ def upload(query: ImportQuery) -> str:
         sheets=file.sheets,
         readings=readings,
         query=query,
+        asks_owner="Pass --user" in str(fault) or bool(query.user or query.device),
+        is_index=bool(re.search(r"(?i)index.*\.(json|xml)|\.jar$", query.name)),
     )
 
 
@@ -93,6 +96,9 @@ def _summary(reading: Reading) -> dict[str, Any]:
         "name": reading.name,
         "table": reading.table.name,
         "verdicts_only": reading.table is APPS and not is_catalogue(reading.frame),
+        "failed": reading.table is APPS and not reading.frame["vouch_fault"].has_nulls(),
+        "is_inventory": reading.is_inventory,
+        "notes": about_file(reading),
         "rows": reading.frame.height,
         "bad": reading.problems["row"].n_unique(),
         "problems": reading.problems.head(_SHOWN_PROBLEMS).rows(),

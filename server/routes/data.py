@@ -11,9 +11,8 @@ from flask import Response, send_file
 
 from graph.backup import read_backup
 from graph.export import export
-from server import schemas
 from server.access import allow, reachable
-from server.uploads import import_upload, read_upload, received
+from server.uploads import Imported, ImportQuery, import_upload, read_upload, received
 from workers.backups import back_up, bring_back
 
 blueprint = APIBlueprint("data", __name__, url_prefix="/v1")
@@ -23,17 +22,18 @@ _UPLOAD = {"required": True, "content": {"application/octet-stream": {"schema": 
 
 @blueprint.post("/imports")
 @allow("admin")
-@blueprint.input(schemas.ImportQuery, location="query", arg_name="query")
-@blueprint.output(schemas.Imported)
+@blueprint.input(ImportQuery, location="query", arg_name="query")
+@blueprint.output(Imported)
 @blueprint.doc(extensions={"requestBody": _UPLOAD})
-def upload(query: schemas.ImportQuery) -> dict[str, Any]:
+def upload(query: ImportQuery) -> dict[str, Any]:
     """Import the file that is the request's body"""
     live, file = reachable(), read_upload(query)
-    ignored, readings = import_upload(live, file, query), file.readings
+    (ignored, notes), readings = import_upload(live, file, query), file.readings
     return {
         "rows": sum(reading.frame.height for reading in readings),
         "ignored": ignored,
         "skipped": [line for reading in readings for line in reading.describe(1000)],
+        "notes": notes,
     }
 
 

@@ -27,6 +27,8 @@ TIMES = st.builds(
 VALUES = {
     Kind.LIST: st.lists(TEXT, max_size=3),
     Kind.PERMISSIONS: st.lists(TEXT | st.just("android.permission.NA"), max_size=3),
+    Kind.CEILINGS: st.just(["android.permission.CAMERA=18", "a.b=3"]),
+    Kind.DIGEST: st.just("0e12" * 16),
     Kind.NUMBER: st.sampled_from([1.234, 1e-7, 12.0]) | st.floats(0, 90),
     Kind.COUNT: st.integers(0, 10**12),
     Kind.FLAG: st.booleans(),
@@ -41,7 +43,7 @@ def records(table):
         return {
             c.name: st.sampled_from(c.choices) if c.choices else VALUES.get(c.kind, TEXT)
             for c in table.columns
-            if c.required is required
+            if (c.required or c.kind is Kind.DIGEST) is required
         }
 
     record = st.fixed_dictionaries(values(True), optional=values(False) | {"context": CONTEXT})

@@ -3,7 +3,7 @@
 const form = document.getElementById("upload");
 const [chooser, preview, progress] = ["file", "preview", "progress"].map((id) => document.getElementById(id));
 const mapping = new Map();
-let file, sending, importing;
+let file, sending, importing, replacing;
 
 function report(text, done, total) {
   progress.hidden = !text;
@@ -55,9 +55,18 @@ function show(request, button) {
     const isProblem = request.getResponseHeader("Content-Type")?.includes("json");
     return fail(isProblem ? JSON.parse(request.response).detail : `The server answered ${request.status}.`);
   }
-  const focused = document.activeElement.id;
+  const { id, type, value } = document.activeElement;
+  // Removing a field that is being typed in would send the file once more.
+  replacing = true;
   preview.innerHTML = request.response;
-  if (focused) document.getElementById(focused)?.focus();
+  replacing = false;
+  const focused = id && document.getElementById(id);
+  if (focused) focused.focus();
+  if (focused && type === "text" && focused.value !== value) {
+    focused.value = value;
+    focused.addEventListener("blur", () => send(), { once: true });
+    preview.querySelector("button")?.setAttribute("disabled", "");
+  }
   if (button && preview.querySelector(".notice.done")) file = null;
 }
 
@@ -84,7 +93,7 @@ function take(chosen) {
 
 form.addEventListener("change", ({ target }) => {
   if (target === chooser) return take(chooser.files[0]);
-  if (target.name === "replace") return;
+  if (target.name === "replace" || replacing) return;
   if (["table", "sheet"].includes(target.name)) mapping.clear();
   if ("column" in target.dataset) {
     for (const [column, meaning] of mapping) if (meaning === target.value) mapping.delete(column);
@@ -97,8 +106,8 @@ form.addEventListener("submit", (event) => {
   send(event.submitter);
 });
 // Enter in a text field would press Import.
-form.elements.encoding.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter") return;
+form.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.target.type !== "text") return;
   event.preventDefault();
   // Leaving the field fires its change now, and not under a later click.
   event.target.blur();

@@ -1,0 +1,53 @@
+"""Blocklists. A package gets its verdict at once; a hash or signer waits for apps that match."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from graph.audit import record_all
+from graph.records import BLOCK, VERSION
+from graph.schema import APP
+from graph.stores import Transaction
+
+
+def write_blocklist(tx: Transaction, rows: pl.DataFrame) -> None:
+    """Takes (id, kind, label, withdrawn), where `kind` is the column that `id` came from."""
+    digests = rows.filter(pl.col("kind") != "package")
+    tx.remove(BLOCK, "id", digests.filter("withdrawn")["id"])
+    digests = digests.filter(~pl.col("withdrawn")).select(list(BLOCK.columns))
+    tx.upsert(BLOCK, digests.drop("label"))
+    tx.upsert(BLOCK, digests.drop_nulls("label"))
+
+    packages = rows.filter(kind="package", withdrawn=False)
+    tx.ensure(APP, packages["id"])
+    _block(tx, packages.select("id", detail=_detail(pl.lit("its package"))))
+    if digests.height:
+        lists = ("signer", "sha256")
+        known = tx.scan(APP, ("id", *lists)).rename({"id": "app"})
+        known = pl.concat([known, tx.scan(VERSION, ("app", *lists))])
+        pairs = pl.concat(known.select("app", id=name).drop_nulls() for name in lists)
+        _block(tx, _matches(pairs.explode("id", empty_as_null=False), digests))
+
+
+def block_matching(tx: Transaction, digests: Iterable[tuple[str, str]]) -> None:
+    """Takes pairs of an app and a hash or signer of one of its versions."""
+    pairs = pl.DataFrame(list(digests), {"app": pl.String, "id": pl.String}, orient="row")
+    if pairs.height:
+        _block(tx, _matches(pairs, tx.find(BLOCK, "id", pairs["id"])))
+
+
+def _matches(pairs: pl.DataFrame, blocks: pl.DataFrame) -> pl.DataFrame:
+    what = pl.format("its {} {}", "kind", "id")
+    return pairs.join(blocks, on="id").select(id="app", detail=_detail(what))
+
+
+def _detail(what: pl.Expr) -> pl.Expr:
+    label = pl.format(", as {}", "label").fill_null("")
+    return pl.format("malicious: {} is on a blocklist{}", what, label)
+
+
+def _block(tx: Transaction, apps: pl.DataFrame) -> None:
+    already = tx.find(APP, "id", apps["id"], ("id", "verdict")).filter(verdict="malicious")
+    apps = apps.join(already, on="id", how="anti").group_by("id").agg(pl.min("detail")).sort("id")
+    tx.upsert(APP, apps.select("id", verdict=pl.lit("malicious")))
+    record_all(tx, "import", "verdict", apps.rename({"id": "subject"}))
