@@ -39,6 +39,8 @@ class Settings(BaseSettings):
     train_gap_minutes: PositiveFloat = 5
     job_lease_seconds: PositiveFloat = 30
 
+    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    taxonomy: Path | None = None
     search_url: str | None = Field(default=None, repr=False)
     search_rate: PositiveFloat = 60
     search_seconds: PositiveFloat = 60
@@ -50,10 +52,21 @@ class Settings(BaseSettings):
     cut_off_seconds: PositiveFloat = 300
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
-    @field_validator("home")
+    @field_validator("home", "taxonomy")
     @classmethod
-    def _absolute(cls, home: Path) -> Path:
-        return home.expanduser().absolute()
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().absolute()
+
+    @field_validator("embedding_model")
+    @classmethod
+    def _model(cls, model: str) -> str:
+        if model.lower() == "off":
+            return "off"
+        if model.startswith(("/", ".", "~")):
+            return str(Path(model).expanduser().absolute())
+        if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model):
+            raise ValueError("give off, a hub's OWNER/NAME, or a folder that begins with / or ./")
+        return model
 
     @field_validator("neo4j_uri")
     @classmethod

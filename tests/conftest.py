@@ -18,6 +18,7 @@ LONGEST = ("test_stack", "neo4j", "test_console")
 for name in [name for name in os.environ if name.startswith("VOUCH_")]:
     if not name.startswith("VOUCH_TEST_"):
         del os.environ[name]
+os.environ["VOUCH_EMBEDDING_MODEL"] = "off"  # the few tests of the model ask for it
 
 
 def pytest_addoption(parser):

@@ -18,7 +18,7 @@ from graph.safety import standings
 from graph.schema import APP, CONTACT, IS, USER
 from graph.stores import EMBEDDED_FILE, has_idle_embedded_store
 from workers import snapshot_files, snapshots
-from workers.queue import ACTIVE, last_ended, read_jobs
+from workers.queue import ACTIVE, WARNING, last_ended, read_jobs
 
 _LOW_DISK_BYTES = 500 * 2**20
 
@@ -139,6 +139,9 @@ def _jobs(site: Installation) -> Iterator[Finding]:
     elif jobs.height and jobs["queued"][-1] < overdue:
         findings.append(Finding("jobs", "warning", "Scheduled training is overdue.", remedy))
     yield from findings or [Finding("jobs", "ok", "None has failed or stalled.")]
+    for name, detail in last.filter(state="succeeded").select("name", "detail").rows():
+        if warning := (detail or "").partition(WARNING)[2]:
+            yield Finding(name, "warning", warning, "Mend that, then `vouch train`.")
 
 
 def _schedule(site: Installation) -> Iterator[Finding]:

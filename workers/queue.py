@@ -25,6 +25,7 @@ JOBS = {
     "ranking": ("risk",),
     "affinity": ("classification",),
 }
+WARNING = "Warning: "  # in the detail of a job that succeeded, it begins what the job did without
 MAX_ATTEMPTS = 3
 KEPT_RUNS = 100
 ACTIVE = pl.col("state").is_in(["queued", "running"])

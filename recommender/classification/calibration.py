@@ -1,65 +1,43 @@
-"""From a model's evidence to a category and the chance that it is right."""
+"""From the probability that a model gives its answer to the chance that the answer is right."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import expit, log_expit, log_softmax, logit, softmax
-
-from recommender.classification.softmax import Floats
+from scipy.special import expit, log_expit, logit
 
 type Doubles = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """Two stages, both fitted to held-out labels.
+    """Platt scaling: confidence = sigmoid(slope · logit(max p) + shift).
 
-    p = softmax(a · log prior + b · evidence)
-    confidence = sigmoid(slope · logit(max p) + shift)
-
-    The first alone leaves sure answers too sure and doubtful ones too doubtful.
+    A softmax alone leaves sure answers too sure and doubtful ones too doubtful.
     """
 
-    log_prior: Floats
-    log_scales: Doubles  # of a and b
     curve: Doubles  # the slope's logarithm, and the shift
-    loss: float
 
     @classmethod
-    def fit(cls, evidence: Floats, labels: NDArray[np.intp], log_prior: Floats) -> Self:
-        def category_loss(log_scales: Doubles) -> float:
-            log_p = log_softmax(_scores(evidence, log_prior, log_scales), axis=1)
-            return -float(log_p[np.arange(len(labels)), labels].sum())
+    def fit(
+        cls, chances: Doubles, labels: NDArray[np.intp], start: Doubles, caution: float
+    ) -> Self:
+        """`caution` keeps a handful of lucky labels from moving the curve from `start`."""
+        right = np.where(chances.argmax(axis=1) == labels, 1, -1)
+        odds = _log_odds(chances)
 
-        def confidence_loss(curve: Doubles) -> float:
-            return -float(log_expit(right * _log_odds(scores, curve)).sum())
+        def loss(curve: Doubles) -> float:
+            fit = log_expit(right * (np.exp(curve[0]) * odds + curve[1])).sum()
+            return float(caution * ((curve - start) ** 2).sum() - fit)
 
-        log_scales = _minimise(category_loss)
-        scores = _scores(evidence, log_prior, log_scales)
-        right = np.where(scores.argmax(axis=1) == labels, 1, -1)
-        return cls(log_prior, log_scales, _minimise(confidence_loss), category_loss(log_scales))
+        return cls(np.asarray(minimize(loss, start, bounds=[(-5, 1.5)] * 2, tol=1e-5).x))
 
-    def decide(self, evidence: Floats) -> tuple[NDArray[np.intp], Doubles]:
-        """Each row's best category, and the confidence in it."""
-        scores = _scores(evidence, self.log_prior, self.log_scales)
-        return scores.argmax(axis=1), expit(_log_odds(scores, self.curve))
-
-
-def _scores(evidence: Floats, log_prior: Floats, log_scales: Doubles) -> Doubles:
-    scales = np.exp(log_scales)
-    return np.asarray(scales[0] * log_prior + scales[1] * evidence)
+    def confidence(self, chances: Doubles) -> Doubles:
+        """In each row's most likely column."""
+        return np.asarray(expit(np.exp(self.curve[0]) * _log_odds(chances) + self.curve[1]))
 
 
-def _log_odds(scores: Doubles, curve: Doubles) -> Doubles:
-    best = softmax(scores, axis=1).max(axis=1).clip(max=1 - 1e-6)
-    return np.asarray(np.exp(curve[0]) * logit(best) + curve[1])
-
-
-def _minimise(loss: Callable[[Doubles], float]) -> Doubles:
-    # The penalty keeps a handful of lucky or unlucky labels from pushing a parameter to an extreme.
-    best = minimize(lambda x: loss(x) + x @ x, np.zeros(2), bounds=[(-5, 1.5)] * 2, tol=1e-5)
-    return np.asarray(best.x)
+def _log_odds(chances: Doubles) -> Doubles:
+    return np.asarray(logit(chances.max(axis=1).clip(max=1 - 1e-6)))

@@ -8,18 +8,26 @@ from typing import Self
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, hstack, vstack
+from scipy.sparse import csr_array
 from sklearn.preprocessing import normalize
 
-from recommender.classification.tokens import text_tokens
+from recommender.classification.tokens import text_tokens, words_of
+from recommender.text.prose import package_words
 
-# The length of each block in an app's vector.
-_TEXT_BLOCKS = {"title_grams": 0.5, "words": 0.7, "pairs": 0.6, "stems": 0.5, "grams": 0.7}
-_USAGE_BLOCKS = {"contexts": 0.7, "users": 1.0}
-_LENGTHS = _TEXT_BLOCKS | _USAGE_BLOCKS
+# The length of each block in the vector of an app's words.
+TEXT_BLOCKS = {
+    "title_grams": 0.5,
+    "words": 0.7,
+    "pairs": 0.6,
+    "stems": 0.5,
+    "grams": 0.7,
+    "package": 0.3,
+}
+USAGE_BLOCKS = ("contexts", "users", "segments")
 _BUCKETS = 2**20
+_MAX_WORDS = 600
 
-BATCH = 2000
+BATCH = 1000
 
 
 @dataclass(frozen=True)
@@ -38,8 +46,8 @@ class Vocabulary:
         """
         holders: dict[str, NDArray[np.intp]] = defaultdict(lambda: np.zeros(_BUCKETS, np.intp))
         for batch in apps.iter_slices(BATCH):
-            for name, block in _count_features(batch):
-                holders[name] += np.bincount(block.indices, minlength=_BUCKETS)
+            for name, block in _count_features(with_text_tokens(batch)):
+                np.add.at(holders[name], block.indices, 1)
         columns, idf = {}, {}
         for name, count in holders.items():
             shared = np.flatnonzero(count > 1)
@@ -47,37 +55,35 @@ class Vocabulary:
             idf[name] = (1 + np.log((1 + apps.height) / (1 + count[kept]))).astype(np.float32)
         return cls(columns, idf)
 
-    def is_usage(self) -> NDArray[np.bool_]:
-        """Which columns of a vector come from usage, as opposed to text."""
-        sizes = [len(kept) for kept in self.columns.values()]
-        return np.repeat([name in _USAGE_BLOCKS for name in self.columns], sizes)
-
-    def vectors(self, apps: pl.DataFrame) -> csr_array:
-        """log(1 + count) · idf, with each block scaled to its length."""
-        batches = [
-            hstack([self._weigh(*block) for block in _count_features(batch)], format="csr")
-            for batch in apps.iter_slices(BATCH)
-        ]
-        return vstack(batches, format="csr")
+    def blocks(self, apps: pl.DataFrame) -> dict[str, csr_array]:
+        """For apps `with_text_tokens`: log(1 + count) · idf, scaled to unit length."""
+        return {name: self._weigh(name, counts) for name, counts in _count_features(apps)}
 
     def _weigh(self, name: str, counts: csr_array) -> csr_array:
         block = counts[:, self.columns[name]]
         if block.nnz:
             block.data = np.log1p(block.data) * self.idf[name][block.indices]
             normalize(block, copy=False)
-            block.data *= _LENGTHS[name]
         return block
+
+
+def with_text_tokens(apps: pl.DataFrame) -> pl.DataFrame:
+    return apps.hstack(text_tokens(apps, _MAX_WORDS)).with_columns(
+        package=words_of(package_words())
+    )
 
 
 def _count_features(apps: pl.DataFrame) -> Iterator[tuple[str, csr_array]]:
     """For each block, apps by hashed features."""
-    title, words, pairs = text_tokens(apps)
-    yield "title_grams", _count_grams(title, sizes=(3, 4, 5))
+    words = apps["words"]
+    yield "title_grams", _count_grams(apps["title"], sizes=(3, 4, 5))
     yield "words", _count(words)
-    yield "pairs", _count(pairs)
+    yield "pairs", _count(apps["pairs"])
     yield "stems", _count(words.list.eval(pl.element().str.head(5)))
-    yield "grams", _count_grams(words, sizes=(4,))
-    for name in _USAGE_BLOCKS:
+    yield "grams", _count_grams(words.list.head(_MAX_WORDS // 3), sizes=(4,))
+    yield "package", _count_grams(apps["package"], sizes=(4,))
+    yield "permissions", _count(apps["permissions"])
+    for name in USAGE_BLOCKS:
         tokens = apps[name].list.eval(pl.element().struct.field("token"))
         yield name, _count(tokens, _flat(apps[name]).struct.field("weight"))
 

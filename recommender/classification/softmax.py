@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-type Floats = NDArray[np.float32]
+from recommender.text.meanings import Floats
 
 _EPOCHS = 5
 _STEP = 1.1
@@ -16,30 +16,30 @@ _MARGIN = 1.0
 
 
 def fit_weights(
-    vectors: csr_array, labels: NDArray[np.intp], log_prior: Floats, rows: NDArray[np.intp]
+    vectors: csr_array, targets: Floats, log_prior: Floats, rows: NDArray[np.intp]
 ) -> Floats:
     """W, features by categories, for P(category | x) = softmax(log prior + x·W).
 
-    Stochastic gradient descent on the log loss of `rows`. Its step falls to zero over a few
-    passes, and stopping that early is the regulariser. The right category is handicapped by a
-    margin, so that narrow wins still teach something.
+    Stochastic gradient descent on the log loss of `rows`, each of whose `targets` add up to 1.
+    Its step falls to zero over a few passes, and stopping that early is the regulariser. The right
+    category is handicapped by a margin, so that narrow wins still teach something.
     """
     weights = np.zeros((vectors.shape[1], len(log_prior)), np.float32)
     random = np.random.default_rng(0)
     order = np.concatenate([random.permutation(rows) for _ in range(_EPOCHS)])
     steps = np.linspace(_STEP, 0, len(order), endpoint=False, dtype=np.float32)
     _descend(
-        vectors.indptr, vectors.indices, vectors.data, labels, log_prior, order, steps, weights
+        vectors.indptr, vectors.indices, vectors.data, targets, log_prior, order, steps, weights
     )
     return weights
 
 
-@numba.njit(fastmath=True)
+@numba.njit(fastmath=True, cache=True)
 def _descend(
     starts: NDArray[np.int32],
     columns: NDArray[np.int32],
     values: Floats,
-    labels: NDArray[np.intp],
+    targets: Floats,
     log_prior: Floats,
     order: NDArray[np.intp],
     steps: Floats,
@@ -47,15 +47,14 @@ def _descend(
 ) -> None:
     categories = len(log_prior)
     for turn, app in enumerate(order):
-        gradient = log_prior.copy()
-        gradient[labels[app]] -= _MARGIN
+        gradient = log_prior - np.float32(_MARGIN) * targets[app]
         for entry in range(starts[app], starts[app + 1]):
             row, value = weights[columns[entry]], values[entry]
             for category in range(categories):
                 gradient[category] += value * row[category]
         gradient = np.exp(gradient - gradient.max())
         gradient /= gradient.sum()
-        gradient[labels[app]] -= 1
+        gradient -= targets[app]
         for entry in range(starts[app], starts[app + 1]):
             row, value = weights[columns[entry]], values[entry] * steps[turn]
             for category in range(categories):

@@ -2,38 +2,33 @@
 
 import polars as pl
 
+from recommender.text.prose import prose
+
 # Caps that bound the cost of one app, however long its text or wide its use.
-_MAX_CHARACTERS = 4000
 _MAX_WORDS = 200
 _MAX_USAGE_TOKENS = 200
 # Chinese and Japanese put no spaces between words, so each ideograph stands for one.
 _WORD = r"\p{Han}|[\w--[\p{Han}_]]{1,30}"
-_MARKUP = r"</?[a-zA-Z][^<>]*>|&#?\w+;"
 
 
-def text_tokens(apps: pl.DataFrame) -> pl.DataFrame:
+def text_tokens(apps: pl.DataFrame, max_words: int = _MAX_WORDS) -> pl.DataFrame:
     """(title, words, pairs). The title is the name and snippets; the rest add the description."""
     pair = pl.concat_str(pl.element().shift(fill_value="^"), pl.element(), separator=" ")
     return apps.select(
-        title=_words("name", "snippets"), words=_words("name", "snippets", "description")
+        title=words_of(prose("name", "snippets")).list.head(_MAX_WORDS),
+        words=words_of(prose("name", "snippets", "description")).list.head(max_words),
     ).with_columns(pairs=pl.col("words").list.eval(pair))
 
 
-def _words(*columns: str) -> pl.Expr:
-    parts = [pl.col(name).cast(pl.String).str.head(_MAX_CHARACTERS) for name in columns]
-    return (
-        pl.concat_str(parts, separator=" ", ignore_nulls=True)
-        .str.replace_all(_MARKUP, " ")
-        .str.normalize("NFKC")
-        .str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2")
-        .str.to_lowercase()
-        .str.extract_all(_WORD)
-        .list.head(_MAX_WORDS)
-    )
+def words_of(text: pl.Expr) -> pl.Expr:
+    spaced = text.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2")
+    return spaced.str.to_lowercase().str.extract_all(_WORD)
 
 
-def with_usage_tokens(apps: pl.DataFrame, contexts: pl.DataFrame) -> pl.DataFrame:
-    """`apps`, with `contexts` and `users`: lists of {token, weight}, or null for an unused app."""
+def with_usage_tokens(
+    apps: pl.DataFrame, contexts: pl.DataFrame, segments: pl.DataFrame
+) -> pl.DataFrame:
+    """`apps`, with `contexts`, `users` and `segments`: lists of {token, weight}, or null."""
     rows = contexts.lazy().select(
         pl.col("user", "key", "value").cast(pl.String),
         pl.col("count").cast(pl.Float64),
@@ -51,8 +46,11 @@ def with_usage_tokens(apps: pl.DataFrame, contexts: pl.DataFrame) -> pl.DataFram
         .agg((pl.col("weight") * 1e6).round().sum() / 1e6)
     )
     audience = rows.select("id", token="user").drop_nulls().unique().with_columns(weight=1.0)
+    members = audience.join(segments.lazy(), left_on="token", right_on="user")
+    crowds = members.group_by("id", token="segment").agg(pl.sum("weight"))
     return (
         apps.lazy()
+        .join(_strongest(crowds, "segments"), on="id", how="left", maintain_order="left")
         .join(_strongest(profile, "contexts"), on="id", how="left", maintain_order="left")
         .join(_strongest(audience, "users"), on="id", how="left", maintain_order="left")
         .collect()

@@ -5,10 +5,11 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from recommender.classification.maxent import classify
+from recommender.classification.taxonomy import Topic
 
 APPS = pl.Schema(
     dict.fromkeys(["id", "name", "description", "snippets"], pl.String)
-    | {"categories": pl.List(pl.String)}
+    | dict.fromkeys(["categories", "permissions"], pl.List(pl.String))
 )
 CONTEXTS = pl.Schema(
     dict.fromkeys(["user", "app", "key", "value"], pl.String) | {"count": pl.Int64}
@@ -33,8 +34,8 @@ def contexts(rows):
     return pl.DataFrame(rows, CONTEXTS, orient="row")
 
 
-def guesses(catalogue, usage=NO_USAGE):
-    return dict(classify(catalogue, usage).select("app", "category").iter_rows())
+def guesses(catalogue, usage=NO_USAGE, **more):
+    return dict(classify(catalogue, usage, **more).select("app", "category").iter_rows())
 
 
 def generated(seed, size, signal):
@@ -99,6 +100,108 @@ def test_an_app_teaches_its_first_category():
     assert guesses(apps(*shelf, {"id": "x", "name": "Forecast"})) == {"x": "Weather"}
 
 
+def test_a_second_category_is_a_weaker_label():
+    both = {"id": "g", "name": "Tide Tables", "categories": ["Books", "Weather"]}
+    only = {"id": "h", "name": "Long Novels", "categories": ["Books"]}
+    asked = {"id": "x", "name": "Tide Rain"}
+
+    def weather(app):
+        answer = classify(apps(*SHELF, app, only, asked), NO_USAGE).row(0, named=True)
+        return answer["confidence"] * (answer["category"] == "Weather")
+
+    first, second, neither = (["Weather"], ["Books", "Weather"], ["Books"])
+    chances = [weather(both | {"categories": given}) for given in (first, second, neither)]
+    assert chances[0] > chances[1] > chances[2]
+
+
+def test_permissions_alone_decide_a_category():
+    asks = {"M": ["SEND_SMS", "INTERNET"], "T": ["CAMERA", "INTERNET"]}
+    known = [
+        {"id": f"{kind}{n}", "categories": [kind], "permissions": asks[kind]}
+        for kind in asks
+        for n in range(5)
+    ]
+    asked = [{"id": "x", "permissions": ["SEND_SMS"]}, {"id": "y", "permissions": ["CAMERA"]}]
+    assert guesses(apps(*known, *asked)) == {"x": "M", "y": "T"}
+
+
+def test_a_package_name_alone_decides_a_category():
+    makers = {"M": "org.zorblax", "T": "com.quuxly"}
+    known = [{"id": f"{makers[k]}.a{n}", "categories": [k]} for k in makers for n in range(5)]
+    asked = [{"id": "org.zorblax.new"}, {"id": "com.quuxly.new"}]
+    assert guesses(apps(*known, *asked)) == {"org.zorblax.new": "M", "com.quuxly.new": "T"}
+
+
+def test_segments_decide_where_no_two_apps_share_a_user():
+    known = [{"id": f"{kind}{n}", "categories": [kind]} for kind in "MT" for n in range(5)]
+    crowd = {app["id"]: app["id"][0] for app in known} | {"x": "M", "y": "T"}
+    usage = contexts([(f"user of {app}", app, None, None, 1) for app in crowd])
+    segments = pl.DataFrame({"user": usage["user"], "segment": list(crowd.values())})
+    catalogue = apps(*known, {"id": "x"}, {"id": "y"})
+    assert guesses(catalogue, usage, segments=segments) == {"x": "M", "y": "T"}
+
+
+def test_an_app_without_text_is_judged_by_what_usage_alone_is_worth():
+    catalogue, truth = generated(seed=2, size=1200, signal=1.0)
+    random = Random(0)
+    places = [
+        kind if random.random() < 0.6 else f"kind{random.randrange(4)}" for kind in truth.values()
+    ]
+    usage = contexts([(app, app, "location", at, 1) for app, at in zip(truth, places, strict=True)])
+    labelled = pl.col("categories").is_not_null()
+    answers = classify(catalogue.with_columns(pl.when(labelled).then("name")), usage)
+    accuracy = (answers["category"] == answers["app"].replace_strict(truth)).mean()
+    assert accuracy == pytest.approx(0.7, abs=0.05)
+    assert answers["confidence"].mean() == pytest.approx(accuracy, abs=0.06)
+
+
+def test_a_parent_alone_is_given_when_only_it_is_sure():
+    words = dict.fromkeys(["Toys > Red", "Toys > Green", "Toys > Blue"], "wibble") | {
+        "Pots": "zonk"
+    }
+    known = [
+        {"id": f"{name}{n}", "name": f"{word} {name[7:] * (n % 2)}", "categories": [name]}
+        for name, word in words.items()
+        for n in range(20)
+    ]
+    asked = [{"id": "x", "name": "wibble"}, {"id": "y", "name": "wibble Green"}]
+    answers = classify(apps(*known, *asked), NO_USAGE)
+    assert answers["category"].to_list() == ["Toys", "Toys > Green"]
+    assert answers["confidence"].min() > 0.8
+
+
+UNLABELLED = [
+    {"id": "a", "name": "Daily Sudoku"},
+    {"id": "b", "description": "Tomorrow's forecast, with a rain radar"},
+    {"id": "org.example.flashlight"},
+    {"id": "d", "name": "Zorblax 3"},
+    {"id": "e"},
+]
+
+
+def test_a_catalogue_without_labels_takes_the_default_taxonomy_where_its_text_says_something():
+    assert guesses(apps(*UNLABELLED)) == {
+        "a": "Games > Puzzle",
+        "b": "Weather > Forecasts",
+        "org.example.flashlight": "Tools > Everyday tools",
+    }
+
+
+@pytest.mark.parametrize("category", ["Business > Jobs", "Internal"])
+def test_one_correction_teaches_its_like_and_leaves_the_taxonomy_standing(category):
+    others = [{"id": f"n{n}", "name": "Sudoku"} for n in range(30)]
+    corrected = {"id": "c", "name": "Zorblax 2", "categories": [category]}
+    found = guesses(apps(*UNLABELLED, *others, corrected))
+    assert (found["a"], found["b"]) == ("Games > Puzzle", "Weather > Forecasts")
+    assert found["d"] == category
+
+
+def test_a_taxonomy_of_two_does_not_force_an_app_into_either():
+    taxonomy = (Topic("Sky", cues=("rain radar", "天气")), Topic("Toys > Logic", cues=("sudoku",)))
+    catalogue = apps(*UNLABELLED, {"id": "f", "name": "今日天气"})
+    assert guesses(catalogue, taxonomy=taxonomy) == {"a": "Toys > Logic", "b": "Sky", "f": "Sky"}
+
+
 @pytest.mark.parametrize(
     ("key", "medical", "travel"),
     [("location", "hospital", "station"), ("daypart", "night", "morning")],
@@ -134,7 +237,7 @@ def test_usage_of_an_unlisted_app_or_of_no_count_changes_nothing():
     assert_frame_equal(classify(catalogue, idle), classify(catalogue, NO_USAGE))
 
 
-@pytest.mark.parametrize("rows", [[], SHELF, [{"id": "x", "name": "Sudoku"}]])
+@pytest.mark.parametrize("rows", [[], SHELF, [{"id": "x"}]])
 def test_nothing_to_learn_or_to_answer_gives_an_empty_table(rows):
     answers = classify(apps(*rows), NO_USAGE)
     assert answers.is_empty()

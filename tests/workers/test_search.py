@@ -6,11 +6,12 @@ import pytest
 from werkzeug import Response
 
 from graph.errors import InvalidInput
-from graph.schema import APP
+from graph.schema import APP, IN_CATEGORY
 from graph.settings import Settings
-from tests.support import load, rows
+from tests.support import load, rows, train
 from tests.workers.stand_in import run_job, serving, with_settings
 from workers import searxng
+from workers.doctor import examine
 
 
 def page(*results, unresponsive=()):
@@ -148,6 +149,26 @@ def test_names_that_always_fail_do_not_hold_up_the_rest(embedded, service):
     service.answer = lambda query: Response(status=500) if query < "Name03" else working(query)
     run_job(embedded, "search")
     assert run_job(embedded, "search").startswith("2 apps searched for, 3 to go")
+
+
+def test_snippets_classify_an_app_until_it_is_renamed(embedded, service):
+    load(embedded, apps="id,name\na,Zorblax")
+    service.answer = lambda _: page({"title": "Zorblax", "content": "A sudoku puzzle game"})
+    run_job(embedded, "search")
+    run_job(embedded, "classification")
+    assert rows(embedded, IN_CATEGORY, "target") == [("Games > Puzzle",)]
+    load(embedded, apps="id,name\na,Quuxly")
+    run_job(embedded, "classification")
+    assert rows(embedded, IN_CATEGORY, "target") == []
+
+
+def test_training_goes_on_without_the_service_and_the_doctor_says_why(embedded, service):
+    catalogue(embedded, 1)
+    service.answer = lambda _: Response(status=403)
+    train(embedded)
+    [finding] = [finding for finding in examine(embedded) if finding.check == "search"]
+    assert finding.status == "warning"
+    assert "search.formats" in finding.detail
 
 
 def test_a_stopped_service_is_reported_without_its_password(embedded):

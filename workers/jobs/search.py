@@ -13,10 +13,8 @@ from graph.stores import Transaction
 from graph.stores.base import Row
 from workers.evidence import read_apps
 from workers.jobs.steps import read_whole
-from workers.queue import Lease
+from workers.queue import WARNING, Lease
 from workers.searxng import SearchFailed, SearchRefused, query_for, snippets
-
-STOPPED = "The search service failed"
 
 _KEPT_FOR = timedelta(days=180)
 _MAX_FAILURES_IN_A_ROW = 3
@@ -30,7 +28,7 @@ def run(lease: Lease) -> str:
     if searched:
         lease.write(lambda tx: tx.append("apps"))
     detail = f"{searched:,} apps searched for, {due.height - searched:,} to go"
-    return f"{detail}. {STOPPED}: {fault}." if fault else detail
+    return f"{detail}. {WARNING}The search service failed: {fault}." if fault else detail
 
 
 def _due(tx: Transaction) -> pl.DataFrame:

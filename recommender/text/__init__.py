@@ -1,0 +1,1 @@
+"""What apps' texts mean, as vectors."""
