@@ -22,7 +22,7 @@ from graph.overlaps import refuse_doubtful
 from graph.records import BATCH, IMPORT
 from graph.stores.base import Transaction, refuse_during_restore
 from graph.tables import APPS, BLOCKLIST, INSTALLS, TABLES, VERSIONS
-from graph.writes.preparation import superseded
+from graph.writes.version_rows import superseded
 
 # Told how many rows each batch had, and how many of them were repeats or about erased people.
 type Progress = Callable[[int, int], None]

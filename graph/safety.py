@@ -14,7 +14,7 @@ _COLUMNS = (
 )
 _MALICIOUS = pl.col("verdict").eq_missing("malicious")
 _UNSCORED = pl.col("permissions_digest").ne_missing(pl.col("risk_digest"))
-FAILED = "Its analysis failed: "
+_FAILED = "Its analysis failed: "
 _NO_DATA = "No permission data was supplied"
 
 
@@ -38,13 +38,17 @@ def standings(
     main = labels.filter(position=0).select(
         "predicted", "confidence", id="source", category="target"
     )
-    apps = apps.join(main.unique("id"), on="id", how="left").sort("id")
+    return gate(apps.join(main.unique("id"), on="id", how="left").sort("id"), has_catalogue)
+
+
+def gate(apps: pl.DataFrame, has_catalogue: bool = False) -> pl.DataFrame:
+    """The standings of rows that have an App's properties and its main category."""
     # No job has to run for an app whose analysis failed to be withheld.
     failed = pl.col("fault").is_not_null()
     findings = {
         "risk_level": pl.lit("high"),
         "risk_score": pl.lit(100.0),
-        "risk_reason": FAILED + pl.col("fault"),
+        "risk_reason": _FAILED + pl.col("fault"),
         "risk_digest": pl.col("permissions_digest"),
     }
     apps = apps.with_columns(

@@ -50,5 +50,5 @@ def compare(app: str, old: Version, new: Version) -> Update:
         gained=[name for name, level in after.items() if known and level > before.get(name, 0)],
         lost=[name for name in before if known and name not in after],
         signer_changed=new.has_other_signer_than(old),
-        target_lowered=0 < (new.target_sdk or 0) < (old.target_sdk or 0),
+        target_lowered=new.targets_less_than(old),
     )

@@ -3,10 +3,11 @@
 import hashlib
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Self
 
+import orjson
 import polars as pl
 
 from graph.records import VERSION
@@ -68,6 +69,18 @@ class Version:
         lengths = set(map(len, old.signer))
         return any(len(each) in lengths and each not in old.signer for each in self.signer)
 
+    def is_covered_by(self, allowed: Version) -> bool:
+        """Whether a benign verdict on that version holds for this one."""
+        return (
+            (self.permissions, self.max_sdk) == (allowed.permissions, allowed.max_sdk)
+            and not self.has_other_signer_than(allowed)
+            and not self.targets_less_than(allowed)
+            and not (self.fault and (self.fault, self.sha256) != (allowed.fault, allowed.sha256))
+        )
+
+    def targets_less_than(self, other: Version) -> bool:
+        return 0 < (self.target_sdk or 0) < (other.target_sdk or 0)
+
     def is_older_than(self, other: Version) -> bool:
         own, others = self.version_code, other.version_code
         return own is not None and others is not None and own < others
@@ -103,6 +116,23 @@ def with_requests(apps: pl.DataFrame, requests: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def as_requests(apps: pl.DataFrame) -> pl.DataFrame:
+    """The reverse of `with_requests`."""
+    asked, ended = (
+        apps.select(source="id", target=name).drop_nulls().explode("target", empty_as_null=False)
+        for name in ("permissions", "max_sdk")
+    )
+    parts = pl.col("target").str.extract_groups("(?<target>.*)=(?<max_sdk>.*)").struct.unnest()
+    ceilings = ended.with_columns(parts).cast({"max_sdk": pl.Int64})
+    return asked.join(ceilings, on=REQUESTS.key, how="left", maintain_order="left")
+
+
+def as_frame(rows: list[Row], more: Mapping[str, pl.DataType]) -> pl.DataFrame:
+    """Versions' rows, with these columns besides. Polars builds lists far faster from JSON."""
+    own = {name: (VERSION.columns | APP.columns)[name].value for name in FIELDS}
+    return pl.read_json(orjson.dumps(rows), schema=own | dict(more))
+
+
 def other_versions(tx: Transaction, ids: Ids) -> dict[str, list[tuple[Version, int | None]]]:
     """With their turns: the last to have been current comes first, then the newest."""
     rows = tx.find(VERSION, "app", ids)
@@ -113,19 +143,16 @@ def other_versions(tx: Transaction, ids: Ids) -> dict[str, list[tuple[Version, i
     return found
 
 
-def installed_versions(tx: Transaction, installs: pl.DataFrame) -> pl.DataFrame:
-    """For each distinct (app, version) that Vouch knows: whether it is `current`, its `label`,
-    `permissions`, `max_sdk` and `target_sdk`. An install may give a version's name or its code.
-    """
+def installed_versions(tx: Transaction, installs: pl.DataFrame) -> dict[tuple[str, str], Version]:
+    """For each (app, version) whose permissions are known. It may be a name or a code."""
     pairs = installs.select("app", "version").drop_nulls().unique().sort("app", "version")
     current, others = current_versions(tx, pairs["app"]), other_versions(tx, pairs["app"])
-    rows = []
+    found = {}
     for app, text in pairs.filter(pl.col("app").is_in(list(current))).rows():
-        known = [current[app], *(version for version, _ in others[app])]
+        versions = (current[app], *(version for version, _ in others[app]))
+        known = [each for each in versions if each.permissions is not None]
         named = [each for each in known if each.version == text]
         coded = [each for each in known if str(each.version_code) == text.removeprefix(CODE)]
-        for match in (named or coded)[:1]:
-            about = {"app": app, "version": text, "current": match is known[0]}
-            rows.append(match.row() | about | {"label": match.label})
-    schema = VERSION.schema(("app", "version", "permissions", "max_sdk", "target_sdk"))
-    return pl.DataFrame(rows, schema | {"current": pl.Boolean(), "label": pl.String()})
+        if matches := named or coded:
+            found[app, text] = matches[0]
+    return found

@@ -11,8 +11,10 @@ from typing import Any
 
 from graph.android import limits
 
+type Replies = dict[Path, dict[str, Any]]
 
-def analyse(paths: Sequence[Path]) -> list[dict[str, Any]]:
+
+def analyse(paths: Sequence[Path]) -> Replies:
     """For each file, its `parts` (see `manifest.describe`) or its `fault`."""
     replies: list[dict[str, Any]] = []
     while rest := paths[len(replies) :]:
@@ -39,4 +41,4 @@ def analyse(paths: Sequence[Path]) -> list[dict[str, Any]]:
                     else "it crashed the analysis"
                 }
             )
-    return replies
+    return dict(zip(paths, replies, strict=True))

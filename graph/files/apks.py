@@ -9,16 +9,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from graph.android.analysis import analyse
+from graph.android.analysis import Replies, analyse
+from graph.android.finding import BASE
+from graph.errors import InvalidInput
 from graph.files.objects import read_made
 from graph.files.options import MAX_ID_LENGTH
-from graph.files.reading import Reading
+from graph.files.reading import Reading, as_stored
 from graph.files.values import BLANKS, permission_name
 from graph.tables import APPS
 from graph.versions import widest
 
-APK_SUFFIXES = (".apk", ".apks", ".xapk", ".apkm")
-BASE = "base.apk"  # as a phone names an installed app's files, beside split_NAME.apk
 _PACKAGE = re.compile(r"[A-Za-z]\w{0,254}(\.\w+)*", re.ASCII)
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -32,28 +32,29 @@ class _App:
     fault: str | None = None
 
 
-def is_apk(path: Path) -> bool:
-    return path.suffix.lower() in APK_SUFFIXES
+def as_rows(replies: Replies, names: Mapping[Path, str]) -> dict[str, dict[str, Any]]:
+    """A row of `apps` for each app, by the name that `names` gives its main file."""
+    rows = {}
+    for app in _apps(replies):
+        name = _printable(names[app.files[0]])
+        if fault := app.fault or _flaw(app.parts):
+            id = as_stored(name[-MAX_ID_LENGTH:])
+            rows[name] = {"id": id, "vouch_fault": fault, "sha256": [*map(_sha256, app.files)]}
+        else:
+            rows[name] = _record(app)
+    return rows
 
 
 def read_apks(names: Mapping[Path, str]) -> list[Reading]:
-    """Takes each file's name for messages. Those that failed have a reading of their own."""
-    good, failed = {}, {}
-    for app in _apps(sorted(names)):
-        name = _printable(names[app.files[0]])
-        if fault := app.fault or _flaw(app.parts):
-            hashes = [_sha256(file) for file in app.files]
-            failed[name] = {"id": name[-MAX_ID_LENGTH:], "vouch_fault": fault, "sha256": hashes}
-        else:
-            good[name] = _record(app)
-    notes = (
-        f"{name} cannot be analysed, and is withheld: {record['vouch_fault']}."
-        for name, record in failed.items()
+    """Those that failed have a reading of their own, which is no catalogue."""
+    rows = as_rows(analyse(sorted(names)), names)
+    failed = {name: rows.pop(name) for name in list(rows) if "vouch_fault" in rows[name]}
+    notes = tuple(
+        f"{name} cannot be analysed, and is withheld: {row['vouch_fault']}."
+        for name, row in failed.items()
     )
-    return [
-        *_reading(good, "APKs"),
-        *(replace(r, notes=(*notes,)) for r in _reading(failed, "unreadable APKs")),
-    ]
+    unread = [replace(reading, notes=notes) for reading in _reading(failed, "unreadable APKs")]
+    return [*_reading(rows, "APKs"), *unread]
 
 
 def requested(requests: Iterable[tuple[str, int | None]]) -> dict[str, list[str]]:
@@ -64,13 +65,12 @@ def requested(requests: Iterable[tuple[str, int | None]]) -> dict[str, list[str]
 
 def _name(permission: str) -> str:
     """An app may invent any name, and none may break a list or pass for a blank."""
-    name = permission_name(re.sub(r"[^\w.-]", "_", permission.strip(), flags=re.ASCII))[:200]
+    name = permission_name(re.sub(r"[^\w.-]", "_", as_stored(permission), flags=re.ASCII))[:200]
     return f"{name}_" if name.lower() in ("", *BLANKS) else name
 
 
-def _apps(paths: list[Path]) -> list[_App]:
+def _apps(replies: Replies) -> list[_App]:
     """A loose split joins the base in its folder that has its package and version."""
-    replies = dict(zip(paths, analyse(paths), strict=True))
     apps: dict[Path, _App] = defaultdict(_App)
     bases = {_version(path, r): path for path, r in replies.items() if not _is_split(path, r)}
     for path, reply in replies.items():
@@ -113,7 +113,10 @@ def _record(app: _App) -> dict[str, Any]:
     bundles = (_sha256(file) for file in app.files if file.suffix.lower() != ".apk")
     return {
         **{name: base[name] for name in ("id", "version_code", "target_sdk")},
-        **{name: _printable(base[name] or "")[:MAX_ID_LENGTH] for name in ("name", "version")},
+        **{
+            name: _printable(base[name] or "")[:MAX_ID_LENGTH] or None
+            for name in ("name", "version")
+        },
         **requested(request for part in app.parts for request in part["requests"]),
         "signer": sorted({each for part in app.parts for each in part["signer"]}),
         "sha256": sorted({*bundles, *(part["sha256"] for part in app.parts)}),
@@ -130,5 +133,8 @@ def _printable(text: str) -> str:
 
 
 def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:  # which says nothing of the app
+        raise InvalidInput(f"{path} cannot be read: {error.strerror}.") from None

@@ -42,6 +42,8 @@ def read_packages(name: str, stem: str, data: bytes, options: ReadOptions) -> Re
             rows.append((row, found[1], CODE + code[1] if code else None))
         elif line and not re.match(_CHATTER, line):
             problems.append((row, None, "is not a line of `pm list packages`."))
+    if not rows:
+        raise InvalidInput("lists no packages. Save the output of `adb shell pm list packages`.")
     frame = pl.DataFrame(
         rows, {"row": pl.Int64, "app": pl.String, "version": pl.String}, orient="row"
     ).with_columns(user=pl.lit(user), device=pl.lit(device or options.device, pl.String))

@@ -1,33 +1,43 @@
 """A table of Google Play's listings: App, Category, Installs, Content Rating, Current Ver."""
 
 import re
+from dataclasses import replace
 
 import polars as pl
 
 from graph.files.cells import Cells
 from graph.files.header import EXTRA
+from graph.files.options import ReadOptions
+from graph.files.reading import Reading, validate
+from graph.tables import APPS
 
-_RATING, _VERSION = rb"content[ _]?rating", f"{EXTRA}current ver"
+_SHIFTED = "has a rating for its category: a cell is missing, and the rest have shifted left."
 
 
 def is_listing(data: bytes) -> bool:
     head = data[: 2**14].lower()
-    return b"installs" in head and bool(re.search(_RATING, head))
+    return b"installs" in head and bool(re.search(rb"content[ _]rating", head))
 
 
-def from_listing(cells: Cells) -> Cells:
-    """Such a table has no package names, so an app's title is its id. Others pass unchanged."""
+def has_listing_columns(cells: Cells) -> bool:
+    named = {"id", "category", "popularity"} <= set(cells.frame.columns)
+    return named and bool(_extra(cells, "content rating"))
+
+
+def validate_listing(name: str, cells: Cells, options: ReadOptions) -> Reading:
+    """Such a table has no package names, so an app's title is its id."""
     rows = cells.frame
-    columns = {re.sub("[ _]+", " ", name): name for name in rows.columns}
-    if not {"id", "category", "popularity", f"{EXTRA}content rating"} <= columns.keys():
-        return cells
-    if "name" not in rows:
-        rows = rows.with_columns(name="id")
-    if _VERSION in columns and "version" not in rows:
-        version = pl.col(columns[_VERSION])
-        is_vague = version.str.contains(r"(?i)^\s*(varies with device|nan)\s*$")
-        rows = rows.with_columns(version=pl.when(~is_vague).then(version))
+    if (column := _extra(cells, "current ver")) and "version" not in rows:
+        is_vague = pl.col(column).str.contains(r"(?i)^\s*(varies with device|nan)\s*$")
+        rows = rows.with_columns(version=pl.when(~is_vague).then(column))
     shifted = rows["category"].str.contains(r"^\s*[0-9][.,][0-9]\s*$").fill_null(False)
-    message = "has a rating for its category: a cell is missing, and the rest have shifted left."
-    problems = [(row, "category", message) for row in rows["row"].filter(shifted)]
-    return Cells(rows.filter(~shifted), [*cells.problems, *problems], cells.regional)
+    problems = [
+        *cells.problems,
+        *((row, "category", _SHIFTED) for row in rows["row"].filter(shifted)),
+    ]
+    reading = validate(name, APPS, Cells(rows.filter(~shifted), problems, cells.regional), options)
+    return replace(reading, frame=reading.frame.with_columns(pl.coalesce("name", "id")))
+
+
+def _extra(cells: Cells, name: str) -> str | None:
+    return next((n for n in cells.frame.columns if n.replace("_", " ") == EXTRA + name), None)

@@ -11,9 +11,10 @@ from typing import Any
 
 import webencodings
 
+from graph.android.finding import BASE, apks_in, is_apk
 from graph.errors import InvalidInput
 from graph.files import blocklists, indexes, packages, play
-from graph.files.apks import BASE, is_apk, read_apks
+from graph.files.apks import read_apks
 from graph.files.cells import Cells
 from graph.files.delimited import read_delimited
 from graph.files.header import Header
@@ -78,7 +79,6 @@ def read(
         if is_apk(file):
             with _naming(name):
                 _require(APPS, stated)
-                file.open("rb").close()  # being unable to open it says nothing of the app
             apks[file] = str(file) if file.name == BASE else name
         else:
             readings += _read_file(file, name, stated, headers, options)
@@ -150,25 +150,18 @@ def _files(path: Path) -> list[Path]:
         if not path.is_dir():
             limit(path.stat().st_size, MAX_BYTES, "bytes")
             return [path]
-        entries = [p for p in sorted(path.iterdir()) if not _is_passed_over(p)]
-        installed = [p for p in entries if (p / BASE).is_file()]
+        entries = [p for p in sorted(path.iterdir()) if not _PASSED_OVER.match(p.name)]
         for entry in entries:
             table = _named(entry.name)
-            if entry.is_dir() and table and table not in _LESSER and entry not in installed:
+            if entry.is_dir() and table and table not in _LESSER and not apks_in(entry):
                 raise InvalidInput(
                     f"holds the folder {entry.name}. Import that by itself, with --as {table.name}."
                 )
         files = [p for p in entries if not p.is_dir() and _is_input(p)]
-        files += [p for folder in installed for p in sorted(folder.iterdir()) if is_apk(p)]
+        files += apks_in(path)
         if not files:
             raise InvalidInput(f"holds no tables. Expected files such as usage.csv, for {_NAMES}.")
     return [file for entry in files for file in _files(entry)]
-
-
-def _is_passed_over(path: Path) -> bool:
-    """An app may well be called Notes."""
-    is_app = is_apk(path) or (path / BASE).is_file()
-    return bool(_PASSED_OVER.match(path.name)) and not (is_app and path.name[0].isalpha())
 
 
 def _is_input(path: Path) -> bool:
@@ -176,7 +169,7 @@ def _is_input(path: Path) -> bool:
     if _format(path) in indexes.INDEX_SUFFIXES and "index" in path.name.lower():
         return True
     unread = _format(path) in (*_UNSUPPORTED, ".xml") and _named(path.name) not in (None, *_LESSER)
-    return is_apk(path) or _format(path) in _FORMATS or unread
+    return _format(path) in _FORMATS or unread
 
 
 def _read_file(
@@ -214,11 +207,11 @@ def _read_text(
     if _format(path) == ".xml" or (is_json and indexes.is_json_index(data)):
         _require(APPS, stated)
         return indexes.read_index(name, data, options.language)
-    if packages.is_package_list(data):
+    table = stated or _named(path.name) or (APPS if play.is_listing(data) else None)
+    if packages.is_package_list(data) or (options.user and not table):
         _require(INSTALLS, stated)
         stem = re.sub(r"(?i)(\.txt)?(\.gz)?$", "", path.name)
         return [packages.read_packages(name, stem, data, options)]
-    table = stated or _named(path.name) or (APPS if play.is_listing(data) else None)
     if table is None:
         raise InvalidInput(_NO_TABLE)
     cells = blocklists.read_plain_list(data) if table is BLOCKLIST else None
@@ -229,7 +222,9 @@ def _read_text(
 def _checked(name: str, table: Table, cells: Cells, options: ReadOptions) -> Reading:
     if table is BLOCKLIST:
         return blocklists.validate_blocklist(name, cells, options)
-    return validate(name, table, play.from_listing(cells) if table is APPS else cells, options)
+    if table is APPS and play.has_listing_columns(cells):
+        return play.validate_listing(name, cells, options)
+    return validate(name, table, cells, options)
 
 
 def _read_workbook(

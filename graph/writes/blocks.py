@@ -10,6 +10,17 @@ from graph.schema import APP
 from graph.stores import Transaction
 
 
+def entries(blocklist: pl.DataFrame) -> pl.DataFrame:
+    """A row for each package, hash and signer."""
+    kinds = ["package", "sha256", "signer"]
+    rows = blocklist.with_columns(pl.col("withdrawn").fill_null(False)).unpivot(
+        kinds, index=["label", "withdrawn"], variable_name="kind", value_name="id"
+    )
+    entries = rows.drop_nulls("id").group_by("id", is_package=pl.col("kind") == "package")
+    merged = entries.agg(pl.min("kind", "label"), pl.col("withdrawn").all())
+    return merged.drop("is_package").sort("id", "kind")
+
+
 def write_blocklist(tx: Transaction, rows: pl.DataFrame) -> None:
     """Takes (id, kind, label, withdrawn), where `kind` is the column that `id` came from."""
     digests = rows.filter(pl.col("kind") != "package")

@@ -8,8 +8,8 @@ from graph.activities import ACTIVITIES, ID_SEPARATOR, Activity
 from graph.contacts import contact_ids, hide_numbers, hide_numbers_in_text
 from graph.installation import Installation
 from graph.tables import APPS, BLOCKLIST, CAUTIONS, USERS, VERSIONS, Kind, Table
-
-_SUPERSEDED = (pl.col("version_code") < pl.col("version_code").max().over("id")).fill_null(False)
+from graph.writes.blocks import entries
+from graph.writes.version_rows import newest, normalised
 
 
 def prepare(site: Installation, table: Table, rows: pl.DataFrame) -> pl.DataFrame:
@@ -23,13 +23,13 @@ def prepare(site: Installation, table: Table, rows: pl.DataFrame) -> pl.DataFram
     if activity := ACTIVITIES.get(table.name):
         return _identified(activity, rows)
     if table is BLOCKLIST:
-        return _entries(rows)
+        return entries(rows)
     if table is VERSIONS:
-        return _as_stored(rows).sort("app", "turn", "version_code")
+        return normalised(rows).sort("app", "turn", "version_code")
     rows = rows.rename({"extra": "attributes"})
     if table is APPS:
         listed = pl.lit(is_catalogue(rows) or None, pl.Boolean)
-        rows = _as_stored(_one_row_each(_newest(rows)))
+        rows = normalised(_one_row_each(newest(rows)))
         return rows.rename({"vouch_fault": "fault"}).with_columns(listed=listed)
     rows = _one_row_each(rows)
     if table is USERS:
@@ -37,53 +37,6 @@ def prepare(site: Installation, table: Table, rows: pl.DataFrame) -> pl.DataFram
         ruled_out = kinds.list.filter(pl.element() != "none").list.unique().list.sort()
         rows = rows.with_columns(ruled_out=ruled_out).drop("rule_out")
     return rows
-
-
-def superseded(apps: pl.DataFrame) -> pl.DataFrame:
-    """As `versions`, the rows of `apps` whose app has a newer version in the same file."""
-    rows = apps.filter(_SUPERSEDED).with_columns(app="id", turn=pl.lit(None, pl.Int64))
-    return rows.select(*(column.name for column in VERSIONS.columns), "row", "extra")
-
-
-def _newest(apps: pl.DataFrame) -> pl.DataFrame:
-    """A superseded row only fills blanks that are not about a version, and may still block."""
-    if not apps.select(_SUPERSEDED.any()).item():
-        return apps
-    old, own = pl.col("superseded"), [c.name for c in VERSIONS.columns if c.name in apps]
-    others = pl.col("name", "category", "description", "snippets", "popularity", "icon", "url")
-    return (
-        apps.with_columns(superseded=_SUPERSEDED)
-        .with_columns(
-            pl.when(~old).then(pl.col(own)),
-            pl.when(~old | (others.filter(~old).count().over("id") == 0)).then(others),
-            pl.when(~old | (pl.col("verdict") == "malicious")).then("verdict"),
-        )
-        .drop("superseded")
-    )
-
-
-def _as_stored(rows: pl.DataFrame) -> pl.DataFrame:
-    """One spelling of digests, and a ceiling only on a permission that is asked for."""
-    digest = pl.element().str.to_lowercase().str.replace_all(":", "")
-    rows = rows.with_columns(pl.col("signer", "sha256").list.eval(digest).list.unique().list.sort())
-    if not rows["max_sdk"].count():
-        return rows
-    kept = [
-        [pair for pair in pairs if pair.rpartition("=")[0] in names] if names and pairs else None
-        for names, pairs in rows.select("permissions", "max_sdk").rows()
-    ]
-    return rows.with_columns(pl.Series("max_sdk", kept, pl.List(pl.String)))
-
-
-def _entries(blocklist: pl.DataFrame) -> pl.DataFrame:
-    """A row for each package, hash and signer."""
-    kinds = ["package", "sha256", "signer"]
-    rows = blocklist.with_columns(pl.col("withdrawn").fill_null(False)).unpivot(
-        kinds, index=["label", "withdrawn"], variable_name="kind", value_name="id"
-    )
-    entries = rows.drop_nulls("id").group_by("id", is_package=pl.col("kind") == "package")
-    merged = entries.agg(pl.min("kind", "label"), pl.col("withdrawn").all())
-    return merged.drop("is_package").sort("id", "kind")
 
 
 def is_catalogue(apps: pl.DataFrame) -> bool:

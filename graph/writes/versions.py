@@ -10,8 +10,16 @@ import polars as pl
 from graph.records import VERSION
 from graph.schema import APP, PERMISSION, REQUESTS
 from graph.stores.base import Row, Transaction
-from graph.updates import compare
-from graph.versions import FIELDS, ON_APP, Version, current_versions, other_versions, widest
+from graph.versions import (
+    FIELDS,
+    ON_APP,
+    Version,
+    as_frame,
+    as_requests,
+    current_versions,
+    other_versions,
+    widest,
+)
 from graph.writes.blocks import block_matching
 
 _UNKNOWN = Version()
@@ -24,7 +32,7 @@ class Arrivals:
     current: dict[str, Version] = field(default_factory=dict)
     replaced: dict[str, Version] = field(default_factory=dict)
     older: dict[str, Version] = field(default_factory=dict)
-    rescored: set[str] = field(default_factory=set)
+    asking: set[str] = field(default_factory=set)  # for other permissions than before
     lapsed: set[str] = field(default_factory=set)  # a benign verdict was for something else
     digests: list[tuple[str, str]] = field(default_factory=list)  # an app, and one new to it
 
@@ -42,19 +50,15 @@ def sort_arrivals(tx: Transaction, rows: pl.DataFrame) -> Arrivals:
         if version.is_older_than(old):
             arrivals.older[app] = version
             continue
-        new = arrivals.current[app] = _over(old, version) if app in before else version
+        new = arrivals.current[app] = laid_over(old, version) if app in before else version
         fresh = {*new.signer, *new.sha256} - {*old.signer, *old.sha256}
         arrivals.digests += [(app, digest) for digest in fresh]
         if (new.permissions, new.max_sdk) != (old.permissions, old.max_sdk):
-            arrivals.rescored.add(app)
+            arrivals.asking.add(app)
         if old != _UNKNOWN and _is_another(old, new):
             arrivals.replaced[app] = old
-            update = compare(app, old, new)
-            if update.signer_changed or update.target_lowered or new.fault:
-                arrivals.lapsed.add(app)
-        elif new.fault and not old.fault:
+        if not new.is_covered_by(old):
             arrivals.lapsed.add(app)
-    arrivals.lapsed |= arrivals.rescored
     return arrivals
 
 
@@ -64,8 +68,9 @@ def write_arrivals(tx: Transaction, arrivals: Arrivals) -> None:
         version.row() | {"id": app, "permissions_digest": version.digest}
         for app, version in arrivals.current.items()
     ]
-    tx.upsert(APP, pl.DataFrame(rows, APP.schema(("id", "permissions_digest", *ON_APP))))
-    _write_requests(tx, {app: arrivals.current[app] for app in sorted(arrivals.rescored)})
+    apps = as_frame(rows, APP.schema(("id", "permissions_digest")))
+    tx.upsert(APP, apps.select("id", "permissions_digest", *ON_APP))
+    _write_requests(tx, apps.filter(pl.col("id").is_in(list(arrivals.asking))))
     others = other_versions(tx, arrivals.replaced)
     last = {app: max((turn or 0 for _, turn in kept), default=0) for app, kept in others.items()}
     _keep(tx, ((app, old, last.get(app, 0) + 1) for app, old in arrivals.replaced.items()))
@@ -95,7 +100,7 @@ def _keep(tx: Transaction, versions: Iterable[tuple[str, Version, int | None]]) 
         version.row() | {"id": _id(app, version), "app": app, "turn": turn}
         for app, version, turn in versions
     ]
-    records = pl.DataFrame(rows, VERSION.schema()).sort("id", "turn")
+    records = as_frame(rows, VERSION.schema(("id", "app", "turn"))).drop("fault").sort("id", "turn")
     tx.upsert(VERSION, records.drop("turn").unique("id"))
     tx.upsert(VERSION, records.select("id", "turn").drop_nulls().unique("id", keep="last"))
 
@@ -104,14 +109,11 @@ def _id(app: str, version: Version) -> str:
     return f"{app}\t{hashlib.blake2b(orjson.dumps(version.row()), digest_size=12).hexdigest()}"
 
 
-def _write_requests(tx: Transaction, versions: dict[str, Version]) -> None:
-    tx.remove(REQUESTS, "source", versions)
-    asked = [(app, name) for app, each in versions.items() for name in each.permissions or ()]
-    ended = [(app, *pair) for app, each in versions.items() for pair in each.ceilings.items()]
-    requests = pl.DataFrame(asked, REQUESTS.schema(REQUESTS.key), orient="row")
-    ceilings = pl.DataFrame(ended, REQUESTS.schema(), orient="row")
+def _write_requests(tx: Transaction, apps: pl.DataFrame) -> None:
+    tx.remove(REQUESTS, "source", apps["id"])
+    requests = as_requests(apps)
     tx.ensure(PERMISSION, requests["target"])
-    tx.upsert(REQUESTS, requests.join(ceilings, on=REQUESTS.key, how="left", maintain_order="left"))
+    tx.upsert(REQUESTS, requests)
 
 
 def _repeats(given: Version, app: Row) -> bool:
@@ -124,7 +126,7 @@ def _repeats(given: Version, app: Row) -> bool:
     )
 
 
-def _over(old: Version, given: Version) -> Version:
+def laid_over(old: Version, given: Version) -> Version:
     """A blank leaves the stored value, unless that could only be true of another version."""
     if _differ(old.version, given.version) or _differ(old.version_code, given.version_code):
         old = replace(old, version=None, version_code=None, sha256=())

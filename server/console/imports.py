@@ -20,6 +20,7 @@ from server.uploads import ImportQuery, import_upload, read_upload
 blueprint = section("import")
 
 _PREVIEW_ROWS = 5
+_LONG = r"(?s)^(.{50}).+"
 _SHOWN_PROBLEMS = 100
 # The readers' advice is worded for the command line.
 _ADVICE = {
@@ -92,6 +93,7 @@ def _summary(reading: Reading) -> dict[str, Any]:
         pl.col(pl.List(pl.String)).list.join(", ").replace("", None),
         pl.col(pl.Datetime).dt.to_string("%Y-%m-%d %H:%M:%S"),
     )
+    cells = cells.with_columns(pl.col(pl.String).str.replace(_LONG, "$1…"))
     return {
         "name": reading.name,
         "table": reading.table.name,

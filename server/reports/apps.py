@@ -1,5 +1,6 @@
 """Apps' categories, risk and details."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -23,12 +24,14 @@ def categories(apps: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def risks(apps: pl.DataFrame) -> pl.DataFrame:
+def risks(apps: pl.DataFrame, more: Sequence[str] = ()) -> pl.DataFrame:
     """Safest first, then the more downloaded. `suspicion` is there if any app has one."""
     keys = (pl.col("score").fill_null(UNKNOWN_RISK), pl.col("level") == "malicious")
-    apps = apps.sort(*keys, -pl.col("popularity").fill_null(0), "id").rename({"id": "app"})
+    apps = apps.sort(*keys, -pl.col("popularity").fill_null(0), "id", *more).rename({"id": "app"})
     learned = ["suspicion"] if apps["suspicion"].count() else []
-    return apps.select("app", "name", "score", "level", "reason", "verdict", "withheld", *learned)
+    return apps.select(
+        "app", "name", "score", "level", "reason", "verdict", "withheld", *learned, *more
+    )
 
 
 def summary(app: Row) -> dict[str, Any]:

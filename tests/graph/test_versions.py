@@ -73,11 +73,12 @@ def test_versions_are_the_same_in_any_order_and_in_one_file_or_several(site, tmp
             load(site, apps=f"{HEADER}\n{line}".replace("torch", f"torch{n}"))
         own = installs.with_columns(app=pl.lit(f"torch{n}"))
         known = site.store.read(lambda tx, own=own: installed_versions(tx, own))
-        assert known.select("version", "label", "current", "permissions", "max_sdk").rows() == [
-            ("1.0", "1.0", False, ["CAMERA", "READ_SMS"], ["READ_SMS=18"]),
-            ("3", "3.0", True, ["SEND_SMS"], None),
-            ("code 2", "2.0", False, [], None),
-        ]
+        assert {text: (v.label, v.permissions, v.max_sdk) for (_, text), v in known.items()} == {
+            "1.0": ("1.0", ("CAMERA", "READ_SMS"), ("READ_SMS=18",)),
+            "3": ("3.0", ("SEND_SMS",), ()),
+            "code 2": ("2.0", (), ()),
+        }
+        assert site.store.read(lambda tx, n=n: tx.one(APP, f"torch{n}"))["version"] == "3.0"
 
 
 def test_two_accounts_of_one_file_add_up_and_do_not_undo_a_verdict(embedded):
