@@ -27,7 +27,7 @@ USAGE_BLOCKS = ("contexts", "users", "segments")
 _BUCKETS = 2**20
 _MAX_WORDS = 600
 
-BATCH = 1000
+BATCH = 2000
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ _MAX_HELD_OUT_SCORES = 400_000
 _SIMILARITY_SCALE = 10  # makes a cosine about as large as a log odds
 _NEIGHBOURS = 3
 _MAX_HOLDERS = 300  # of a keyword that is to find neighbours
+_NARROW = 200  # columns: a view this narrow is cheaper as a dense matrix, however empty
 _BATCH = 500
 
 
@@ -93,7 +94,7 @@ def neighbours(view: csr_array, examples: Examples) -> Scorer:
 
 
 def _similarity_to(examples: csr_array) -> Callable[[csr_array], Floats]:
-    if examples.shape[1] < 2000:
+    if examples.shape[1] <= max(_NARROW, 2 * np.diff(examples.indptr).max()):
         dense = examples.toarray().T
         return lambda apps: apps.toarray() @ dense
     # Common words would make every app a neighbour of every other, at a cost to match.
