@@ -1,6 +1,6 @@
 """What a caller may say about their files, and the limits that hold whatever they say."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -34,6 +34,7 @@ class ReadOptions:
     # Whose a list of packages is.
     user: str | None = None
     device: str | None = None
+    kinds_of_access: Collection[str] | None = None  # what `rule_out` may name, if it is checked
 
 
 def limit(amount: int, most: int, unit: str) -> None:

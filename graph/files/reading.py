@@ -3,7 +3,9 @@
 import math
 import re
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache, lru_cache
 
 import polars as pl
@@ -58,6 +60,8 @@ def validate(
             problems += [(row, column.name, f"{column.name} is missing.") for row in rows]
     if not posted and _ends_in_total(text, found):
         problems.append((rows[-1], "id", "is a row of totals. Remove it."))
+    if "rule_out" in found and options.kinds_of_access:
+        problems += _unknown_kinds(rows, found["rule_out"], options.kinds_of_access)
     if keys := sorted(key for key in text.columns if key.startswith(EXTRA)):
         found["extra"] = text.select_seq(_extra(tuple(keys))).to_series()
     return assemble(name, table, found, problems)
@@ -134,6 +138,17 @@ def _gather_time(text: pl.DataFrame) -> pl.DataFrame:
             pl.coalesce(pl.col(f"^{spare}$"), pl.when(~split).then(day)).alias(spare),
         )
     return text
+
+
+def _unknown_kinds(rows: pl.Series, lists: pl.Series, known: Collection[str]) -> list[Problem]:
+    """A misspelt kind would rule out nothing, and the person would not know."""
+    named = pl.DataFrame([rows, lists]).drop_nulls().explode(lists.name, empty_as_null=False)
+    problems: list[Problem] = []
+    for row, kind in named.filter(~pl.nth(1).str.to_lowercase().is_in([*known, "none"])).rows():
+        like = get_close_matches(kind.lower(), known, cutoff=0.4) or sorted(known)[:3]
+        message = f"rule_out {quoted(kind)} is not a kind of access, such as {', '.join(like)}."
+        problems.append((row, "rule_out", message))
+    return problems
 
 
 def _ends_in_total(text: pl.DataFrame, found: dict[str, pl.Series]) -> bool:
