@@ -18,9 +18,10 @@ from recommender.classification.features import (
     Vocabulary,
     with_text_tokens,
 )
+from recommender.classification.lexicon import Lexicon
 from recommender.classification.taxonomy import default_taxonomy
 from recommender.classification.topics import Cues, likeness, topic_meanings
-from recommender.text.meanings import Embed, Floats, app_meanings, centred, unit
+from recommender.text.meanings import Embed, Floats, app_meanings, centred, summary_meanings, unit
 
 _MAX_WEIGHTS_PER_BLOCK = 4_000_000
 _TOPIC_TEMPERATURE = 0.06
@@ -58,17 +59,20 @@ class Viewer:
     """Takes views of any of `apps`, whose column `number` numbers them."""
 
     def __init__(self, apps: pl.DataFrame, examples: Examples, embed: Embed | None) -> None:
-        self._vocabulary = None
+        self._vocabulary = self._lexicon = self._meanings = self._summaries = None
         if examples.apps.height:
             seen = pl.concat([examples.apps, sample(apps.filter(pl.col("category").is_null()))])
             limit = _MAX_WEIGHTS_PER_BLOCK // len(examples.topics)
             self._vocabulary = Vocabulary.learn(seen, limit)
         self._topic_cues, self._category_cues = Cues(default_taxonomy()), Cues(examples.topics)
-        self._meanings = None
         if embed:
             self._topics = topic_meanings(default_taxonomy(), embed)
             self._categories = topic_meanings(examples.topics, embed)
+            if self._vocabulary:
+                self._lexicon = Lexicon(seen, self._topics, embed)
             self._meanings = app_meanings(apps, embed)
+            if self._vocabulary and apps["snippets"].count():
+                self._summaries = summary_meanings(apps, embed)
             # The topics keep the centre of a small catalogue away from its few apps.
             count = self._meanings.any(axis=1).sum() + len(self._topics)
             total = self._meanings.sum(axis=0) + self._topics.sum(axis=0)
@@ -87,6 +91,10 @@ class Viewer:
             meanings = self._meanings[apps["number"].to_numpy()] * (depths[:, None] > Depth.NONE)
             depths[meanings.any(axis=1)] = Depth.MEANING
             dense |= self._by_meaning(meanings, dense["cues"])
+        if self._lexicon:
+            dense["leanings"] = self._lexicon.scores(apps)
+        if self._summaries is not None:
+            dense["summary"] = self._summaries[apps["number"].to_numpy()]
         matrices = {name: csr_array(view, dtype=np.float32) for name, view in dense.items()}
         if self._vocabulary:
             blocks = self._vocabulary.blocks(apps)

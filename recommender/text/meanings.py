@@ -29,16 +29,28 @@ def app_meanings(apps: pl.DataFrame, embed: Embed) -> Floats:
     texts = apps.select(
         title=title.str.head(_TITLE_CHARACTERS), opening=opening.str.head(_OPENING_CHARACTERS)
     ).with_columns(pl.col("title").replace("", None).fill_null(pl.col("opening")))
-    # If `embed` stops short, those that it reached are a fair sample.
-    order = shuffled(apps["id"])
     meanings = np.zeros((apps.height, embed([]).shape[1]), np.float32)
-    for start in range(0, apps.height, _BATCH):
-        rows = order[start : start + _BATCH]
+    for rows in _batches(apps):
         vectors = embed([text for pair in texts[rows].iter_rows() for text in pair])
         titles, openings = vectors[::2], vectors[1::2]
         whole = titles.any(axis=1) & openings.any(axis=1)
         meanings[rows] = unit(_TITLE_WEIGHT * titles + openings) * whole[:, None]
     return meanings
+
+
+def summary_meanings(apps: pl.DataFrame, embed: Embed) -> Floats:
+    """The centred embedding of each app's snippets alone, since a made-up name is noise."""
+    snippets = prose("snippets").replace("", None).str.head(_TITLE_CHARACTERS)
+    texts = apps.select(("An app for: " + snippets).fill_null("")).to_series()
+    meanings = np.zeros((apps.height, embed([]).shape[1]), np.float32)
+    for rows in _batches(apps):
+        meanings[rows] = embed(texts.gather(rows).to_list())
+    return centred(meanings, centre_of(meanings))
+
+
+def _batches(apps: pl.DataFrame) -> list[NDArray[np.intp]]:
+    """Shuffled, so that if embedding stops short, the apps that it reached are a fair sample."""
+    return np.split(shuffled(apps["id"]), range(_BATCH, apps.height, _BATCH))
 
 
 def shuffled(ids: pl.Series) -> NDArray[np.intp]:
@@ -50,6 +62,11 @@ def shuffled(ids: pl.Series) -> NDArray[np.intp]:
 
 def unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-9))
+
+
+def centre_of(vectors: Floats) -> Floats:
+    """Nearly the mean of those that are not zero, and short of it where they are few."""
+    return np.asarray(vectors.sum(axis=0) / (1 + vectors.any(axis=1).sum()), np.float32)
 
 
 def centred(vectors: Floats, centre: Floats) -> Floats:

@@ -9,6 +9,8 @@ from werkzeug import Response
 from graph.errors import InvalidInput
 from graph.schema import IN_CATEGORY
 from graph.settings import Settings
+from recommender.classification.maxent import classify
+from tests.recommender.test_classification import NO_USAGE, generated
 from tests.support import load, rows, train
 from tests.workers.stand_in import run_job, serving, with_settings
 from workers import encoder
@@ -47,9 +49,17 @@ def test_meaning_classifies_apps_that_share_no_word_with_any_other(embedded, mod
         ("a", "Weather > Forecasts"),
         ("b", "Music and audio > Making music"),
     ]
-    load(embedded, apps="id,name,category\nd,Thunder Clouds,One\ne,Trumpet Flute,Two")
+    load(embedded, apps="id,snippets,category\nd,Thunder Clouds,One\ne,Trumpet Flute,Two")
     run_job(embedded, "classification")
     assert rows(embedded, IN_CATEGORY, "source", "target")[:2] == [("a", "One"), ("b", "Two")]
+
+
+def test_with_the_model_row_order_changes_nothing_and_text_is_optional(tmp_path, model):
+    embed = encoder.Encoder(Settings(home=tmp_path, embedding_model=model))
+    catalogue, _ = generated(seed=0, size=30, signal=0.5)
+    forwards, backwards = (classify(c, NO_USAGE, embed=embed) for c in (catalogue, catalogue[::-1]))
+    assert (forwards.height, forwards.rows()) == (15, backwards.rows())
+    assert classify(catalogue.with_columns(name=None), NO_USAGE, embed=embed).height == 15
 
 
 def test_a_vector_depends_on_its_own_text_alone_and_is_computed_once(tmp_path, model, computed):
