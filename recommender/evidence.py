@@ -17,9 +17,12 @@ SCHEMAS: dict[str, dict[str, Any]] = {
         "popularity": pl.Float64,
         "offered": pl.Boolean,
     },
+    "texts": dict.fromkeys(("id", "description", "snippets"), pl.String),
     "usage": _PAIR | _TOTALS | {"first": pl.Datetime},
     "installs": _PAIR | {"time": pl.Datetime},
     "hidden": _PAIR,
+    "dismissed": _PAIR | {"time": pl.Datetime},
+    "ignored": _PAIR | {"count": pl.Int64},
     "calls": {"user": pl.String, "contact": pl.String} | _TOTALS,
     "visits": {"user": pl.String, "location": pl.String, "count": pl.Int64},
     "locations": {
@@ -39,9 +42,12 @@ class Evidence:
 
     users: pl.DataFrame
     apps: pl.DataFrame  # `popularity` is the catalogue's own download figure
+    texts: pl.DataFrame  # what describes an app, beside its name
     usage: pl.DataFrame  # one row per pair; `seconds` is 0 when unknown
     installs: pl.DataFrame  # one row per pair
     hidden: pl.DataFrame  # what each person has or dismissed, never to be listed
+    dismissed: pl.DataFrame
+    ignored: pl.DataFrame  # how often the app was shown to the person, to no effect
     calls: pl.DataFrame  # one row per directed pair; `contact` is a user's id
     visits: pl.DataFrame
     locations: pl.DataFrame

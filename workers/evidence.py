@@ -1,5 +1,7 @@
 """From the graph to the frames that the learners take."""
 
+from datetime import timedelta
+
 import polars as pl
 
 from graph import schema
@@ -14,10 +16,11 @@ from recommender.context import LOCATION, clock_columns
 from recommender.evidence import SCHEMAS, Evidence
 
 _NAMES = {"source": "user", "target": "app"}
+_MEMORY = timedelta(days=30)
 _SITUATION = (*PAIR, "count", "location", "context")
 
 
-def read_evidence(site: Installation, tx: Transaction) -> Evidence:
+def read_evidence(site: Installation, tx: Transaction, *, predicted: bool = True) -> Evidence:
     used = tx.scan(schema.USED)
     installs = tx.scan(schema.INSTALLED, (*PAIR, "time")).group_by(PAIR).agg(pl.max("time"))
     users_by_contact = tx.scan(schema.IS).rename({"source": "target", "target": "contact"})
@@ -34,15 +37,18 @@ def read_evidence(site: Installation, tx: Transaction) -> Evidence:
         "usage": used.rename(_NAMES).with_columns(pl.when(~has_expired_part()).then("first")),
         "installs": installs.rename(_NAMES),
         "hidden": holdings(tx).rename(_NAMES),
+        "dismissed": tx.scan(schema.DISMISSED).rename(_NAMES),
+        "ignored": _ignored(tx.scan(schema.FEEDBACK_EVENT, (*PAIR, "type", "time"))).rename(_NAMES),
         "calls": calls,
         "visits": visits.rename({"source": "user", "target": "location"}),
         "contexts": read_contexts(site, tx, used),
         # Nodes are read last, so that they include the ends of edges written meanwhile.
         "users": tx.scan(schema.USER, ["id"]),
         "locations": tx.scan(schema.LOCATION),
-        "apps": read_apps(tx, "name", "popularity", "listed", "offered").with_columns(
-            offered=on_offer(pl.col("listed").any())
-        ),
+        "texts": tx.scan(schema.APP, list(SCHEMAS["texts"])),
+        "apps": read_apps(
+            tx, "name", "popularity", "listed", "offered", predicted=predicted
+        ).with_columns(offered=on_offer(pl.col("listed").any())),
     }
     known = pl.col("user").is_in(frames["users"]["id"].implode())  # unless erased meanwhile
     for name, frame in frames.items():
@@ -75,6 +81,15 @@ def read_contexts(site: Installation, tx: Transaction, used: pl.DataFrame) -> pl
     ]
     totals = pl.concat(parts).group_by(*PAIR, "key", "value").agg(pl.sum("count"))
     return totals.rename(_NAMES).collect()
+
+
+def _ignored(feedback: pl.DataFrame) -> pl.DataFrame:
+    """Impressions since the pair's last click, within the person's last month of feedback."""
+    time = pl.col("time")
+    clicked = time.filter(pl.col("type") == "click").max().over(PAIR)
+    lapsed = time <= pl.max_horizontal(clicked, time.max().over("source") - _MEMORY)
+    shown = feedback.filter(pl.col("type") == "impression", ~lapsed.fill_null(False))
+    return shown.group_by(PAIR).len("count")
 
 
 def _counted(rows: pl.LazyFrame, column: str) -> pl.LazyFrame:

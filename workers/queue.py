@@ -20,7 +20,8 @@ from graph.stores.base import Row, Store, Transaction
 JOBS = {
     "upkeep": (),
     "search": ("upkeep",),
-    "classification": ("search",),
+    "segments": ("upkeep",),
+    "classification": ("search", "segments"),
     "risk": ("classification",),
     "ranking": ("risk",),
     "affinity": ("classification",),

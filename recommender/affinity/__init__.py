@@ -1,5 +1,1 @@
-"""How much each person cares for each category."""
-
-from recommender.affinity.table import affinities
-
-__all__ = ["affinities"]
+"""Who has what and goes where, as matrices, and how much each person cares for each category."""

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
 from recommender.affinity.matrices import Matrices
-from recommender.affinity.pools import MIN_PEOPLE, ContactPools, Contacts, PlacePools
+from recommender.affinity.pools import ContactPools, Contacts, PlacePools
 from recommender.affinity.products import (
     Array,
     binary,
@@ -21,6 +21,7 @@ from recommender.affinity.products import (
     with_values,
 )
 from recommender.evaluation.holdout import Holdout
+from recommender.privacy import MIN_PEOPLE
 
 CATEGORIES = 40  # kept for each person or place
 _ROUNDING = 1e-6

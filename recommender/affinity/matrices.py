@@ -2,17 +2,25 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
+from recommender.affinity.contexts import common_contexts
 from recommender.affinity.products import Array, binary, row_numbers, top_entries, with_values
+from recommender.affinity.texts import Texts
 from recommender.context import LOCATION
 from recommender.evidence import Evidence
 
 PROFILE_SIZE = 300  # a person's most used apps, which speak for them
 SECONDS_PER_USE = 60
+
+
+class Context(NamedTuple):
+    values: pl.Series
+    uses: csr_array  # the entries of `owned` × those values
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,10 @@ class Matrices:
     calls: csr_array  # users × users, either way: log(1 + calls + minutes)
     visits: csr_array  # users × places: log(1 + visits)
     sightings: csr_array  # the entries of `owned` × the places where they were used
+    contexts: dict[str, Context]  # by key, other than the place
+    texts: Texts
+    dismissed: csr_array  # users × apps: 1 for a person's earliest dismissal, 2 for the next...
+    ignored: csr_array  # users × apps: fruitless impressions
 
     @cached_property
     def profiles(self) -> csr_array:
@@ -48,14 +60,14 @@ class Matrices:
     def without(self, held: Array) -> Matrices:
         """As if those entries of `owned` had never been seen."""
         owned = with_values(self.owned, self.owned.data * ~held)
-        dismissed = self.hidden - self.hidden * binary(self.owned)
         kept = np.flatnonzero(~held)
         return replace(
             self,
             owned=owned,
             since=self.since[kept],
-            hidden=dismissed,
+            hidden=self.hidden - self.hidden * binary(with_values(self.owned, held)),
             sightings=self.sightings[kept],
+            contexts={key: Context(v, uses[kept]) for key, (v, uses) in self.contexts.items()},
         )
 
 
@@ -73,6 +85,18 @@ def to_matrices(evidence: Evidence) -> Matrices:
     visits = evidence.visits.select("user", "location", pl.col("count").clip(1))
     visited = _matrix(visits, users, places["id"])
     owned = _csr(pairs, (len(users), len(apps)))
+    contexts = {}
+    for key, rows in common_contexts(evidence.contexts).items():
+        values = rows["value"].unique().sort()
+        contexts[key] = Context(values, _pair_matrix(rows, owned, users, apps["id"], values))
+    dismissed = evidence.dismissed.sort("time", "app").select(
+        "user", "app", pl.int_range(1, pl.len() + 1).over("user")
+    )
+
+    def unowned(triples: pl.DataFrame) -> csr_array:
+        matrix = _matrix(triples, users, apps["id"])
+        return matrix - matrix * binary(owned)
+
     return Matrices(
         users=users,
         apps=apps,
@@ -84,27 +108,36 @@ def to_matrices(evidence: Evidence) -> Matrices:
         labels=labels,
         calls=with_values(called, np.log1p(called.data)),
         visits=with_values(visited, np.log1p(visited.data)),
-        sightings=pair_matrix(located, owned, users, apps["id"], places["id"]),
+        sightings=_pair_matrix(located, owned, users, apps["id"], places["id"]),
+        contexts=contexts,
+        texts=Texts(apps.join(evidence.texts, on="id", how="left", maintain_order="left")),
+        dismissed=unowned(dismissed),
+        ignored=unowned(evidence.ignored.select("user", "app", "count")),
     )
 
 
-def pair_matrix(
+def _pair_matrix(
     rows: pl.DataFrame, owned: csr_array, users: pl.Series, apps: pl.Series, values: pl.Series
 ) -> csr_array:
     """The entries of `owned` × `values`, from rows of user, app, value and count."""
     entries = pl.DataFrame({"user": row_numbers(owned), "app": owned.indices.astype(np.int32)})
     numbered = rows.select(
-        _position("user", users),
-        _position("app", apps),
-        _position("value", values),
+        position("user", users),
+        position("app", apps),
+        position("value", values),
         pl.col("count").clip(1),
     ).join(entries.with_row_index("entry"), on=["user", "app"])
     return _csr(numbered.select("entry", "value", "count"), (owned.nnz, len(values)))
 
 
 def _labels(apps: pl.DataFrame) -> tuple[pl.Series, csr_array]:
-    """Categories that differ only in letter case are one, under their commonest spelling."""
+    """Categories that differ only in letter case are one, under their commonest spelling.
+
+    An app of `Parent > Child` is in `Parent` too.
+    """
     labels = apps.select("id", "categories").explode("categories").drop_nulls()
+    parents = labels.with_columns(pl.col("categories").str.extract("^(.+?) > ")).drop_nulls()
+    labels = pl.concat([labels, parents])
     spellings = labels.group_by("categories").len().sort(-pl.col("len").cast(int), "categories")
     chosen: dict[str, str] = {}
     respelt = {name: chosen.setdefault(name.casefold(), name) for name in spellings["categories"]}
@@ -115,7 +148,7 @@ def _labels(apps: pl.DataFrame) -> tuple[pl.Series, csr_array]:
 
 def _pairs(evidence: Evidence, users: pl.Series, apps: pl.Series) -> pl.DataFrame:
     """Who has what, from use and installs, in the order of a matrix's entries."""
-    pair = _position("user", users), _position("app", apps)
+    pair = position("user", users), position("app", apps)
     used = evidence.usage.select(*pair, amount=_amount(), since=pl.col("first").dt.epoch())
     installed = evidence.installs.select(*pair, amount=0.0, since=pl.col("time").dt.epoch())
     return (
@@ -134,13 +167,13 @@ def _amount() -> pl.Expr:
     return pl.col("count").fill_null(0) + pl.col("seconds").fill_null(0) / SECONDS_PER_USE
 
 
-def _position(column: str, ids: pl.Series) -> pl.Expr:
+def position(column: str, ids: pl.Series) -> pl.Expr:
     return pl.col(column).cast(pl.Enum(ids), strict=False).to_physical().cast(pl.Int32)
 
 
 def _matrix(triples: pl.DataFrame, rows: pl.Series, columns: pl.Series) -> csr_array:
     row, column, value = triples.columns
-    numbered = triples.select(_position(row, rows), _position(column, columns), value)
+    numbered = triples.select(position(row, rows), position(column, columns), value)
     return _csr(numbered, (len(rows), len(columns)))
 
 

@@ -1,6 +1,7 @@
 """The groups of people whose apps may inform somebody's list, under the privacy rule."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -19,12 +20,14 @@ from recommender.affinity.products import (
     shares,
     top_entries,
     top_product,
+    unit_rows,
     with_values,
 )
+from recommender.privacy import MIN_PEOPLE
 
-MIN_PEOPLE = 3  # other people who must share an app or a category before it counts
 CONTACTS = 100
 CIRCLE = 150
+COMPANIONS = 60
 PLACES = 20
 NEARBY = 8
 NEARBY_KM = 15
@@ -45,17 +48,31 @@ class Contacts:
     def __init__(self, data: Matrices) -> None:
         self._links = top_entries(data.calls, CONTACTS)
         self._direct = scale_columns(self._links, data.has_apps)
+        self._has_apps = data.has_apps
         self._selves = identity(len(data.users))
         # A path through somebody who knows everybody says little.
         onward = scale_rows(binary(self._direct), np.diff(self._direct.indptr).clip(min=1) ** -0.5)
         self._steps = onward + scale_rows(self._selves, data.has_apps)
 
+    @cached_property
+    def _ties(self) -> tuple[csr_array, csr_array]:
+        """Each person's contacts, a hub counting less; and each person's closest, by contact."""
+        degrees = np.diff(self._links.indptr) + 1.0
+        ties = unit_rows(scale_columns(binary(self._links) + self._selves, degrees**-0.25))
+        return ties, top_entries(scale_rows(ties, self._has_apps).T.tocsr(), CONTACTS)
+
+    def companions(self, users: Array) -> csr_array:
+        """A pool of the people in the circle whose contacts are most nearly the person's own."""
+        ties, by_contact = self._ties
+        overlap = top_product(ties[users], by_contact, COMPANIONS, excluded=self._selves[users])
+        return levelled(overlap * overlap)
+
     def pools(self, users: Array) -> ContactPools:
         circle = top_product(self._links[users], self._steps, CIRCLE, excluded=self._selves[users])
-        return ContactPools(_levelled(self._direct[users]), _levelled(circle))
+        return ContactPools(levelled(self._direct[users]), levelled(circle))
 
 
-def _levelled(weights: csr_array) -> csr_array:
+def levelled(weights: csr_array) -> csr_array:
     """Shares, with each row cut down to its third largest weight; empty if it has no third.
 
     So nobody holds more than a third of a pool, and a person's only contact is not told apart

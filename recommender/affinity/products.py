@@ -50,6 +50,12 @@ def product_at(left: csr_array, right: csr_array, at: csr_array, support: int = 
     return Entries(values, causes)
 
 
+def dots_at(left: Array, right: Array, at: csr_array) -> Array:
+    """left · rightᵀ, of dense matrices, at the stored entries of `at`."""
+    left, right = (np.ascontiguousarray(side, np.float32) for side in (left, right))
+    return _dots_at(left, right, _raw(at))
+
+
 def top_entries(matrix: csr_array, k: int) -> csr_array:
     return top_product(identity(matrix.shape[0]), matrix, k)
 
@@ -96,6 +102,11 @@ def scale_columns(matrix: csr_array, factors: Array) -> csr_array:
 def shares(matrix: csr_array) -> csr_array:
     """Each row scaled to add up to 1."""
     return scale_rows(matrix, 1 / matrix.sum(axis=1).clip(min=1e-30))
+
+
+def unit_rows(matrix: csr_array) -> csr_array:
+    """Each row scaled to a length of 1."""
+    return scale_rows(matrix, (matrix * matrix).sum(axis=1).clip(min=1e-30) ** -0.5)
 
 
 def row_maxima(matrix: csr_array) -> Array:
@@ -204,3 +215,15 @@ def _product_at(
     for slot in range(len(values)):
         if terms[slot] < support:
             values[slot] = 0
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _dots_at(left: Array, right: Array, at: _Csr) -> Array:
+    values = np.zeros(len(at[1]), np.float32)
+    for row in range(len(left)):
+        for slot in range(at[0][row], at[0][row + 1]):
+            total, column = np.float32(0), at[1][slot]
+            for k in range(left.shape[1]):
+                total += left[row, k] * right[column, k]
+            values[slot] = total
+    return values

@@ -8,7 +8,7 @@ from recommender.affinity.categories import Affinity, Parts, fit_weights
 from recommender.affinity.matrices import Matrices, to_matrices
 from recommender.affinity.pools import Contacts, PlacePools
 from recommender.affinity.products import Array, row_numbers, top_entries, values_at
-from recommender.evaluation.holdout import warm_holdouts
+from recommender.evaluation.holdout import holdouts
 from recommender.evidence import Evidence
 
 STRONGEST = 5
@@ -19,7 +19,7 @@ def affinities(evidence: Evidence) -> pl.DataFrame:
     """Rows of user, category, score, own, places and contacts; the last three add up to score."""
     data = to_matrices(evidence)
     with threadpool_limits(1):
-        weights = fit_weights(warm_holdouts(data)[0])
+        weights = fit_weights(next(holdouts(data)))
     affinity, contacts = Affinity(data, PlacePools.of(data)), Contacts(data)
     blocks = np.array_split(np.arange(len(data.users)), len(data.users) // _BLOCK + 1)
     frame = pl.concat(

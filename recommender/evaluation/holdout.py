@@ -10,9 +10,9 @@ from recommender.affinity.matrices import Matrices
 from recommender.affinity.products import Array, row_numbers, with_values
 
 MIN_APPS = 3
-WARM_USERS = 3000
-COLD_USERS = 1500
-COLD_FOLDS = 6
+WARM_USERS = 2500  # in one split
+COLD_USERS = 600
+SPLITS = 10
 TOP = 10
 
 
@@ -22,48 +22,57 @@ class Holdout:
     users: Array  # ascending
     wanted: csr_array  # those users × the apps that were hidden from them
 
+    @property
+    def warm(self) -> Array:
+        return self.seen.has_apps[self.users]
 
-def warm_holdouts(data: Matrices) -> list[Holdout]:
-    """Hide the latest fifth of some people's apps. Chance orders those without a time.
 
-    Where people are few, one fifth is too little to tune by, so the next ones take a turn too.
+def holdouts(data: Matrices, seed: int = 0) -> Iterator[Holdout]:
+    """Splits that each hide the latest fifth of half the people's apps, and all of a few people's.
+
+    Chance orders apps without a time. Once everybody has had a turn, the next fifth is asked for,
+    and whatever came later is hidden too. Those who lose all their apps are a tenth of the people
+    with contacts or places, so that the pools stay about as full as they really are.
     """
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     sizes, owners = np.diff(data.owned.indptr), row_numbers(data.owned)
-    users = np.sort(rng.permutation(np.flatnonzero(sizes >= MIN_APPS))[:WARM_USERS])
-    entries = rng.permutation(np.flatnonzero(np.isin(owners, users)))
-    entries = entries[np.lexsort((-data.since[entries], owners[entries]))]
-    owners = owners[entries]
-    place = np.arange(len(entries)) - owners.searchsorted(owners)
-    fifths = np.full(data.owned.nnz, -1)
-    fifths[entries] = place // np.maximum(sizes[owners] // 5, 1)
-    turns = np.clip(WARM_USERS // max(len(users), 1), 1, MIN_APPS)
-    return [_holdout(data, users, fifths == turn) for turn in range(turns)]
-
-
-def cold_holdouts(data: Matrices) -> Iterator[Holdout]:
-    """Hide all the apps of people who have contacts or places.
-
-    A tenth of them at a time, so that the pools stay about as full as they really are.
-    """
+    eligible = rng.permutation(np.flatnonzero(sizes >= MIN_APPS))
     linked = np.diff(data.calls.indptr) + np.diff(data.visits.indptr) > 0
-    eligible = np.flatnonzero(linked & (np.diff(data.owned.indptr) >= MIN_APPS))
-    size = max(len(eligible) // 10, 1)
-    chosen = np.random.default_rng(0).permutation(eligible)[: min(COLD_USERS, COLD_FOLDS * size)]
-    for start in range(0, len(chosen), size):
-        users = np.sort(chosen[start : start + size])
-        yield _holdout(data, users, np.isin(row_numbers(data.owned), users))
+    linked = rng.permutation(eligible[linked[eligible]])
+    warm = np.array_split(eligible, max(-(-len(eligible) // WARM_USERS), 2))
+    cold = np.array_split(linked, max(-(-len(linked) // COLD_USERS), SPLITS))
+    order = np.lexsort((rng.random(len(owners)), -data.since, owners))
+    fifths = np.empty(len(owners), int)
+    fifths[order] = (np.arange(len(owners)) - data.owned.indptr[owners]) // (
+        sizes[owners] // 5
+    ).clip(1)
+    for split in range(SPLITS):
+        turn, part = divmod(split, len(warm))
+        chosen = np.isin(owners, warm[part])
+        wanted = chosen & (fifths == turn) | np.isin(owners, cold[split])
+        yield holdout(data, wanted, chosen & (fifths < turn) & np.isfinite(data.since))
 
 
-def _holdout(data: Matrices, users: Array, held: Array) -> Holdout:
-    return Holdout(data.without(held), users, with_values(data.owned, held)[users])
+def holdout(data: Matrices, wanted: Array, unseen: Array | bool = False) -> Holdout:
+    """Both are masks over the entries of `data.owned`."""
+    users = np.unique(row_numbers(data.owned)[wanted])
+    return Holdout(data.without(wanted | unseen), users, with_values(data.owned, wanted)[users])
 
 
-def ndcg(rows: Array, scores: Array, hits: Array, wanted: Array) -> float:
-    """Mean NDCG@10 of scored entries, in ascending `rows`; `wanted` counts each row's answers."""
-    order = np.lexsort((-scores, rows))
-    places = (np.arange(len(rows)) - rows.searchsorted(rows))[hits[order]]
-    found = rows[hits[order]][places < TOP]
+def ndcg(rows: Array, scores: Array, hits: Array, wanted: Array) -> Array:
+    """Each row's NDCG@10, from scored entries in ascending `rows` and its number of answers."""
+    return ndcg_of_places(rows[hits], places(rows, scores)[hits], wanted)
+
+
+def places(rows: Array, scores: Array) -> Array:
+    """Each entry's place in its row, from 0 for the best."""
+    found = np.empty(len(rows), int)
+    found[np.lexsort((-scores, rows))] = np.arange(len(rows)) - rows.searchsorted(rows)
+    return found
+
+
+def ndcg_of_places(rows: Array, places: Array, wanted: Array) -> Array:
+    """Each row's NDCG@10, from the row and place of every answer that was listed."""
     discounts = 1 / np.log2(np.arange(TOP) + 2)
-    ideal = discounts.cumsum()[wanted[found].clip(max=TOP) - 1]
-    return float((discounts[places[places < TOP]] / ideal).sum() / max(len(wanted), 1))
+    gains = np.bincount(rows[places < TOP], discounts[places[places < TOP]], len(wanted))
+    return np.asarray(gains / discounts.cumsum()[wanted.clip(1, TOP) - 1])

@@ -5,16 +5,15 @@ curve of its own, and one that says nothing about an app contributes nothing. Ea
 own weights, because what a person's apps say is worth more the more of them there are.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from recommender.affinity.matrices import Matrices
-from recommender.affinity.products import Array, row_numbers, values_at
-from recommender.evaluation.holdout import Holdout, ndcg
-from recommender.ranking.signals import SIGNALS, Signals
+from recommender.affinity.products import Array
+from recommender.ranking.lessons import Lessons, softmax
+from recommender.ranking.signals import SIGNALS
 from recommender.ranking.tables import COHORTS, COLD
 
 KNOTS = (0.002, 0.02, 0.2, 2.0)
@@ -25,6 +24,7 @@ FLOOR = 0.05  # of its prior weight, which a signal always keeps
 _PRIOR_STRENGTHS = {
     "regression": 0.3,
     "walk": 0.4,
+    "latest": 0.1,
     "factors": 0.2,
     "direct_contacts": 0.4,
     "circle": 0.3,
@@ -32,27 +32,14 @@ _PRIOR_STRENGTHS = {
     "used_nearby": 0.1,
     "visitors": 0.3,
     "area": 0.2,
+    "region": 0.2,
     "affinity": 0.4,
+    "segment": 0.1,
+    "text": 0.2,
+    "newcomer": 1.0,  # it stands in for all that use would say
     "popularity": 0.4,
 }
 PRIOR = np.outer([_PRIOR_STRENGTHS[name] for name in (*SIGNALS, "popularity")], [0, 1, 0.5, 0])
-
-
-@dataclass(frozen=True)
-class Sample:
-    """Candidates of held-out people, and which of them those people really had."""
-
-    rows: Array
-    values: Array  # the signals, then popularity × candidates
-    hits: Array
-    wanted: Array  # by row
-    cohorts: Array  # by row
-
-
-@dataclass(frozen=True)
-class Blend:
-    weights: Array  # COHORTS × the signals, then popularity × KNOTS
-    validation: dict[str, dict[str, float]]
 
 
 def cohorts(data: Matrices) -> Array:
@@ -60,42 +47,25 @@ def cohorts(data: Matrices) -> Array:
     return np.asarray(np.digitize(sizes, [*COHORTS.values()]) - 1, np.int8)
 
 
-def relative_popularity(popularity: Array) -> Array:
-    return np.asarray(popularity / popularity.max(initial=1), np.float32)
-
-
 def curve(values: Array, weights: Array) -> Array:
     """One signal's contribution."""
     total = np.zeros(len(values), np.float32)
     for knot, weight in zip(KNOTS, weights.tolist(), strict=True):
-        if weight:
+        if weight and values.any():
             total += weight * np.log1p(values / knot)
     return total
 
 
-def sample(signals: Signals, holdout: Holdout) -> Sample:
-    found = signals.candidates(holdout.users)
-    popular = relative_popularity(signals.popularity)[found.pairs.indices]
-    return Sample(
-        rows=row_numbers(found.pairs),
-        values=np.vstack([found.values, popular]),
-        hits=values_at(holdout.wanted, found.pairs) > 0,
-        wanted=np.diff(holdout.wanted.indptr),
-        cohorts=cohorts(holdout.seen)[holdout.users],
-    )
+def fit_blend(lessons: Lessons) -> Array:
+    """COHORTS × the signals, then popularity × KNOTS.
 
-
-def fit_blend(samples: Sequence[Sample]) -> Blend:
-    """Cohorts with apps start from the weights that suit them all, and a small one keeps those."""
-    whole = _joined(samples)
-    cohort = whole.cohorts[whole.rows]
-    warm = _fit(whole, cohort != COLD, PRIOR)
-    weights = np.array(
-        [_fit(whole, cohort == at, PRIOR if at == COLD else warm) for at in range(len(COHORTS))]
+    Cohorts with apps start from the weights that suit them all, and a small one keeps those.
+    """
+    cohort = lessons.cohorts[lessons.rows]
+    warm = _fit(lessons, cohort != COLD, PRIOR)
+    return np.array(
+        [_fit(lessons, cohort == at, PRIOR if at == COLD else warm) for at in range(len(COHORTS))]
     )
-    scores = sum(contributions(whole.values, cohort, weights), np.zeros(len(cohort)))
-    groups = {"warm": whole.cohorts != COLD, "cold": whole.cohorts == COLD}
-    return Blend(weights, {name: _measure(whole, group, scores) for name, group in groups.items()})
 
 
 def contributions(values: Array, cohort: Array, weights: Array) -> Iterator[Array]:
@@ -108,29 +78,7 @@ def contributions(values: Array, cohort: Array, weights: Array) -> Iterator[Arra
         yield amounts
 
 
-def _joined(samples: Sequence[Sample]) -> Sample:
-    firsts = np.cumsum([0, *(len(part.wanted) for part in samples[:-1])])
-    return Sample(
-        rows=np.hstack([part.rows + first for part, first in zip(samples, firsts, strict=True)]),
-        values=np.hstack([part.values for part in samples]),
-        hits=np.hstack([part.hits for part in samples]),
-        wanted=np.hstack([part.wanted for part in samples]),
-        cohorts=np.hstack([part.cohorts for part in samples]),
-    )
-
-
-def _measure(whole: Sample, people: Array, scores: Array) -> dict[str, float]:
-    if people.sum() < MIN_USERS:
-        return {"users": 0}
-    at = people[whole.rows]
-    rows = (people.cumsum() - 1)[whole.rows[at]]
-    return {"users": int(people.sum())} | {
-        name: round(ndcg(rows, by[at], whole.hits[at], whole.wanted[people]), 4)
-        for name, by in {"ndcg": scores, "popular_ndcg": whole.values[-1]}.items()
-    }
-
-
-def _fit(whole: Sample, chosen: Array, prior: Array) -> Array:
+def _fit(whole: Lessons, chosen: Array, prior: Array) -> Array:
     """The weights for the chosen candidates. A signal that none of them has keeps its prior."""
     found = np.unique(whole.rows[chosen & whole.hits])
     at = np.isin(whole.rows, found)
@@ -156,12 +104,10 @@ def _maximise(rows: Array, values: Array, hits: Array, prior: Array, least: Arra
     def loss(scaled: Array) -> tuple[float, Array]:
         weights = scaled / spread
         scores = weights.astype(np.float32) @ features
-        scores -= np.repeat(np.maximum.reduceat(scores, starts), sizes)
-        odds = np.exp(scores)
-        totals = np.add.reduceat(odds, starts)
+        chances = softmax(scores, starts, sizes)
         drift = weights - prior.ravel()
-        value = np.log(totals, dtype=float).sum() - (scores[hits] * targets[hits]).sum(dtype=float)
-        slope = features @ (odds / np.repeat(totals, sizes) - targets) + 2 * SHRINKAGE * drift
+        value = -(np.log(chances[hits].clip(min=1e-30), dtype=float) @ targets[hits])
+        slope = features @ (chances - targets) + 2 * SHRINKAGE * drift
         return value + SHRINKAGE * drift @ drift, slope / spread
 
     start = prior.ravel() * spread

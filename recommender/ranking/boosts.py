@@ -1,14 +1,18 @@
-"""Contributions that depend on the request: apps taken up since training, and its context."""
+"""Contributions that depend on the request: its context, and what the person lately did."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from recommender.ranking.query import Boost, Floats, Ints
-from recommender.ranking.tables import Lists, find
+from recommender.ranking.tables import Lists, Tables, find
 
 OVERSHOOT = 2.0  # log-odds by which a pull of 1 lifts an app above the person's best
+DISMISSAL = 1.0  # log-odds lost by the app that is closest to a dismissed one
+PATIENCE = 2  # impressions that an app gets for nothing
+FATIGUE = 0.6
+_CATEGORY_APPS, _CATEGORY_PULL = 30, 0.5
 
 
 class Pull(NamedTuple):
@@ -41,3 +45,47 @@ def strongest_pull(lists: Lists, rows: Sequence[int]) -> Pull:
     order = np.lexsort((causes, -strengths, apps))
     order = order[np.diff(apps[order], prepend=-1) > 0]
     return Pull(apps[order], strengths[order], causes[order])
+
+
+def related(tables: Tables, seeds: Sequence[int]) -> dict[str, Pull]:
+    """What goes with these apps. One that few people use falls back on its text, then category."""
+    used = [app for app in seeds if len(tables.neighbours[app])]
+    described = [app for app in seeds if app not in used and len(tables.alike[app])]
+    bare = [app for app in seeds if app not in used and app not in described]
+    pulls = {}
+    if used:
+        pulls["similar_apps"] = _joint_pull(tables.neighbours, used)
+    if described:
+        pull = _joint_pull(tables.alike, described)
+        pulls["text"] = pull._replace(strengths=np.sqrt(pull.strengths))
+    if kinds := sorted({kind for app in bare for kind in tables.categories[app].tolist()}):
+        leaders = [tables.charts[kind][:_CATEGORY_APPS] for kind in kinds]
+        apps, first = np.unique(np.concatenate(leaders), return_index=True)
+        causes = np.repeat(kinds, [len(each) for each in leaders])[first]
+        pulls["categories"] = Pull(apps, np.full(len(apps), _CATEGORY_PULL), causes)
+    return pulls
+
+
+def feedback(tables: Tables, dismissed: Sequence[int], ignored: Mapping[int, int]) -> list[Boost]:
+    """Against the apps that are close to dismissed ones, and those shown often to no effect."""
+    boosts = []
+    if dismissed:
+        for lists in tables.neighbours, tables.alike:
+            apps, strengths, causes = strongest_pull(lists, dismissed)
+            boosts.append(Boost("feedback", apps, -DISMISSAL * strengths**2, causes))
+    if tired := sorted(app for app, count in ignored.items() if count > PATIENCE):
+        excess = np.array([ignored[app] for app in tired]) / PATIENCE
+        apps = np.array(tired, np.int32)
+        boosts.append(Boost("feedback", apps, -FATIGUE * np.log(excess), apps))
+    return [boost for boost in boosts if len(boost.apps)]
+
+
+def _joint_pull(lists: Lists, rows: Sequence[int]) -> Pull:
+    """The rows' pulls added up, and scaled down if the strongest is then above 1."""
+    pull = strongest_pull(lists, rows)
+    if len(rows) == 1:
+        return pull
+    totals = np.zeros(len(pull.apps))
+    for row in rows:
+        totals[pull.apps.searchsorted(lists[row])] += lists.weights[lists.span(row)]
+    return pull._replace(strengths=totals / totals.max(initial=1))

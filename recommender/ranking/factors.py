@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csr_array
 
-from recommender.affinity.products import Array, row_numbers
+from recommender.affinity.products import Array, dots_at
 
 SIZE = 64
 SWEEPS = 10
@@ -23,7 +23,7 @@ class Factors(NamedTuple):
 
     def at(self, users: Array, pairs: csr_array) -> Array:
         """person · app at the stored entries of `pairs`, which has a row for each of `users`."""
-        return _dots(self.people, users[row_numbers(pairs)], self.apps, pairs.indices)
+        return dots_at(self.people[users], self.apps, pairs)
 
 
 def factorise(surplus: csr_array, ridge: float) -> Factors:
@@ -77,11 +77,6 @@ def _apply(gram: Array, fixed: Array, held: Array, weights: Array, v: Array, out
         out[k] = _dot(gram[k], v)
     for i in range(len(held)):
         _add(out, weights[i] * _dot(fixed[held[i]], v), fixed[held[i]])
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _dots(people: Array, users: Array, apps: Array, columns: Array) -> Array:
-    return np.array([_dot(people[users[i]], apps[columns[i]]) for i in range(len(users))])
 
 
 # At this length, a call into BLAS or a temporary array costs more than the arithmetic.

@@ -1,14 +1,15 @@
 """A trained ranker: it filters and adjusts stored lists, and needs only NumPy to do so."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recommender.context import normal_value
-from recommender.ranking.boosts import strongest_pull
+from recommender.context import LOCATION, normal_value
+from recommender.ranking.boosts import OVERSHOOT, Pull, feedback, related, strongest_pull
+from recommender.ranking.diversity import POOL, diversified
 from recommender.ranking.query import Boost, Explanation, Floats, Ints, Query, Ranked, Shelf
 from recommender.ranking.reasons import Explainer
 from recommender.ranking.selection import NOTHING, Scored, best, topped_up
@@ -16,6 +17,8 @@ from recommender.ranking.similarity import similar_apps
 from recommender.ranking.tables import SOURCES, STRANGER, Names, Tables, find
 
 __all__ = ["Explanation", "Model", "Query", "Ranked", "Shelf"]
+
+LATEST = 10  # of the apps that a person took up or dismissed, which a request heeds
 
 
 class _Person:
@@ -38,7 +41,7 @@ class _Person:
             self.floor, self.top = tables.extremes[user].tolist()
 
     def top_up_scores(self, apps: Ints) -> Floats:
-        """Capped at the last candidate's score, so that most requests need read no top-up."""
+        """Capped at the shortlist's floor, so that most requests need read no top-up."""
         return np.minimum(self.prior.take(apps), self.floor)
 
     def look_up(self, apps: Ints) -> tuple[Floats, Ints]:
@@ -83,20 +86,60 @@ class Model:
         user = self.user_index.get(user_id)
         return NOTHING.apps if user is None else self._tables.hidden[user]
 
+    def feedback(self, user_id: str) -> tuple[tuple[int, ...], dict[int, int]]:
+        """At training: the person's latest dismissals, oldest first, and fruitless impressions."""
+        user, dismissed, ignored = (
+            self.user_index.get(user_id),
+            self._tables.dismissed,
+            self._tables.ignored,
+        )
+        latest: tuple[int, ...] = ()
+        if user is None:
+            return latest, {}
+        if (span := dismissed.span(user)).stop > span.start:
+            latest = tuple(
+                dismissed.apps[span][dismissed.weights[span].argsort()[-LATEST:]].tolist()
+            )
+        if (span := ignored.span(user)).stop == span.start:
+            return latest, {}
+        return latest, dict(
+            zip(ignored.apps[span].tolist(), ignored.weights[span].tolist(), strict=True)
+        )
+
+    def alike(self, app: int) -> tuple[Ints, Floats]:
+        """The apps that are described like this one, and the cosines of their texts."""
+        lists = self._tables.alike
+        return lists[app], lists.weights[lists.span(app)]
+
+    def yardstick(self) -> list[tuple[str, str, int]]:
+        """People, apps that were held out from them, and the places that this model gave those."""
+        rows = self._tables.yardstick.tolist()
+        return [(self.users[user], self.apps[app], place) for user, app, place in rows]
+
     def rank(self, query: Query, shelf: Shelf) -> Ranked:
         """The n best eligible apps. Ties go to the lower id."""
+        if query.diversity:
+            pool = self.rank(replace(query, n=max(query.n, POOL), diversity=0), shelf)
+            return diversified(self._tables, pool, query.n, query.diversity)
         user = None if query.user is None else self.user_index.get(query.user)
         person = _Person(self._tables, user)
-        hidden = {*query.hidden.tolist(), *query.recent}
-        boosts = self._boosts(query, user, person) if query.recent or query.context else ()
-        if not boosts and query.category is None and 0 < query.n <= len(person.candidates.apps):
-            apps, bases = person.candidates
-            at, scores = best(person.candidates, query.n, hidden, shelf)
+        hidden = {*query.hidden.tolist(), *query.recent, *query.like}
+        lifts: tuple[Boost, ...] = ()
+        if query.recent or query.context or query.like or query.trending:
+            lifts = self._lifts(query, user, person)
+        boosts = lifts
+        if query.dismissed or query.ignored:
+            boosts += (*feedback(self._tables, query.dismissed, query.ignored),)
+        unfiltered = query.category is None and query.only is None
+        if not lifts and unfiltered and 0 < query.n <= len(person.candidates.apps):
+            apps, bases = head = person.candidates
+            at, scores = best(_boosted(head, boosts), query.n, hidden, shelf)
             if len(at) == query.n and scores.item(-1) > person.floor:
                 slots = at + person.start
-                return Ranked(apps.take(at), scores, person.source, bases.take(at), slots, ())
+                return Ranked(apps.take(at), scores, person.source, bases.take(at), slots, boosts)
         apps, scores = self._search(query, person, boosts, hidden, shelf)
-        return Ranked(apps, scores, self._source(person, boosts), *person.look_up(apps), boosts)
+        source = self._source(query, person, lifts, apps)
+        return Ranked(apps, scores, source, *person.look_up(apps), boosts)
 
     def similar(self, app: int, n: int, shelf: Shelf) -> Ranked:
         """The app's neighbours, then others of its categories, then the most popular."""
@@ -105,21 +148,30 @@ class Model:
     def explain(self, ranked: Ranked, positions: Sequence[int], shelf: Shelf) -> list[Explanation]:
         return self._explainer.explain(ranked, positions, shelf)
 
-    def _boosts(self, query: Query, user: int | None, person: _Person) -> tuple[Boost, ...]:
+    def _lifts(self, query: Query, user: int | None, person: _Person) -> tuple[Boost, ...]:
         tables = self._tables
-        pulls = {}
-        if query.recent:
-            pulls["recent"] = strongest_pull(tables.neighbours, query.recent)
+        pulls = related(tables, query.like or query.recent)
+        if query.recent and "similar_apps" in pulls:
+            pulls["recent"] = pulls.pop("similar_apps")
         keys = [(key, normal_value(key, value)) for key, value in query.context.items()]
         if rows := [self._contexts[key] for key in keys if key in self._contexts]:
             pull = strongest_pull(tables.contexts, rows)
             # The person may be one of the three who put an app of their own on a list.
             pulls["context"] = pull if user is None else pull.without(tables.owned[user])
-        return tuple(
-            pull.boost(name, person.look_up(pull.apps)[0], person.top)
-            for name, pull in pulls.items()
-            if len(pull.apps)
-        )
+        lifts = []
+        if query.trending:
+            apps, strengths, causes = self._trend(query.context.get(LOCATION))
+            pulls = {name: pull.without(apps) for name, pull in pulls.items()}
+            # Above all else, and in order of their trend alone.
+            amounts = person.top - person.look_up(apps)[0] + 2 * OVERSHOOT + strengths
+            lifts.append(Boost("trend", apps, amounts.astype(np.float64), causes))
+        lifts += [p.boost(name, person.look_up(p.apps)[0], person.top) for name, p in pulls.items()]
+        return tuple(lift for lift in lifts if len(lift.apps))
+
+    def _trend(self, place: str | None) -> Pull:
+        """Everybody's, where no place is named or nothing is known of it."""
+        row = self._contexts.get((LOCATION, place or ""), len(self._names.place_names))
+        return strongest_pull(self._tables.trends, [row])
 
     def _search(
         self,
@@ -134,9 +186,7 @@ class Model:
         head, chart = person.candidates, self._tables.chart
         if boosts:
             apps = np.unique(np.concatenate([head.apps, *(boost.apps for boost in boosts)]))
-            head = Scored(apps, person.look_up(apps)[0].astype(np.float64))
-            for boost in boosts:
-                head.scores[apps.searchsorted(boost.apps)] += boost.amounts
+            head = _boosted(Scored(apps, person.look_up(apps)[0]), boosts)
         if query.category is not None:
             category = self._categories.get(query.category.casefold())
             if category is None:
@@ -144,13 +194,33 @@ class Model:
             inside = find(self._tables.members[category], head.apps) >= 0
             head = Scored(head.apps[inside], head.scores[inside])
             chart = self._tables.charts[category]
+        if query.only is not None:
+            inside = find(query.only, head.apps) >= 0
+            head, only = Scored(head.apps[inside], head.scores[inside]), query.only
+            if query.category is not None:
+                only = only[find(self._tables.members[category], only) >= 0]
+            chart = only[np.argsort(-self.popularity.take(only), kind="stable")]
         return topped_up(head, [chart], person.top_up_scores, query.n, hidden, shelf)
 
-    def _source(self, person: _Person, boosts: tuple[Boost, ...]) -> str:
-        if not boosts:
-            return person.source
-        if boosts[0].name == "recent":
-            return "personal"
-        if person.source != "popular":
-            return person.source
-        return "places" if boosts[0].causes.min() < len(self._names.place_names) else "popular"
+    def _source(self, query: Query, person: _Person, lifts: tuple[Boost, ...], apps: Ints) -> str:
+        for lift in lifts:
+            if lift.name == "trend":
+                if (find(lift.apps, apps) >= 0).any():
+                    return "trending"
+            elif lift.name != "context":
+                return "similar" if query.like else "personal"
+        at_a_place = any(
+            lift.name == "context" and lift.causes.min() < len(self._names.place_names)
+            for lift in lifts
+        )
+        return "places" if at_a_place and person.source == "popular" else person.source
+
+
+def _boosted(head: Scored, boosts: Sequence[Boost]) -> Scored:
+    if not boosts:
+        return head
+    scores = head.scores.astype(np.float64)
+    for boost in boosts:
+        at = find(head.apps, boost.apps)
+        scores[at[at >= 0]] += boost.amounts[at >= 0]
+    return Scored(head.apps, scores)

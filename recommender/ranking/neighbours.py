@@ -5,16 +5,18 @@ from scipy.linalg import lapack
 from scipy.sparse import csr_array
 
 from recommender.affinity.matrices import Matrices
-from recommender.affinity.pools import MIN_PEOPLE
 from recommender.affinity.products import (
+    Array,
     binary,
     identity,
     scale_columns,
     scale_rows,
     shares,
     top_product,
+    unit_rows,
     with_values,
 )
+from recommender.privacy import MIN_PEOPLE
 from recommender.ranking.factors import Factors, factorise
 
 HEAD = 4000  # the most used apps, which the regression covers; its cost is the cube of this
@@ -60,7 +62,21 @@ def walk(data: Matrices, damping: float) -> csr_array:
     return top_product(outward, onward, NEIGHBOURS, support=MIN_PEOPLE, excluded=itself)
 
 
-def factors(data: Matrices, emphasis: float, ridge: float, confidence: float) -> Factors:
-    """Of the apps that each of their users shares with three others; the rest would be tracers."""
-    common = scale_columns(tastes(data, emphasis), data.user_counts > MIN_PEOPLE)
-    return factorise(common * confidence, ridge)
+def factors(data: Matrices, emphasis: float, rarity: float, ridge: float, trust: float) -> Factors:
+    """An app counts for less, by a power of its popularity, the more people have it."""
+    counts = data.user_counts.clip(min=1)
+    typical = counts[shared_apps(data)].mean() if shared_apps(data).any() else 1
+    weights = trust * shared_apps(data) * (counts / typical) ** -rarity
+    return factorise(scale_columns(tastes(data, emphasis), weights), ridge)
+
+
+def shared_apps(data: Matrices) -> Array:
+    """The apps that each of their users shares with three others; the rest would be tracers."""
+    return data.user_counts > MIN_PEOPLE
+
+
+def cosines(data: Matrices) -> csr_array:
+    """Apps × apps: the people who have both, over the geometric mean of those who have each."""
+    by_app = unit_rows(binary(data.profiles).T.tocsr())
+    itself = identity(len(data.apps))
+    return top_product(by_app, by_app.T.tocsr(), NEIGHBOURS, support=MIN_PEOPLE, excluded=itself)

@@ -27,6 +27,12 @@ class Query:
     recent: tuple[int, ...] = ()  # apps taken up since training
     category: str | None = None
     context: Mapping[str, str] = field(default_factory=dict)
+    dismissed: tuple[int, ...] = ()  # the latest
+    ignored: Mapping[int, int] = field(default_factory=dict)  # fruitless impressions, by app
+    like: tuple[int, ...] = ()  # apps that the caller names, in place of a person's own
+    only: Ints | None = None  # ascending: an allow list
+    diversity: float = 0  # 0 to 1
+    trending: bool = False
 
 
 class Boost(NamedTuple):

@@ -19,6 +19,7 @@ class Standing(IntEnum):
 
 _STANDINGS = ("More from the catalogue", "Used by other people", "Widely downloaded", "Popular")
 _CONTACTS = "Used in your circle of contacts"
+_SEGMENT = "Popular with people who use apps as you do"
 _CATEGORY = (
     "You use {} apps",
     "{} apps are popular at places you visit",
@@ -44,7 +45,7 @@ class Explainer:
         self._places = [
             f"Popular around {name}" if name else "Popular around a place you visit"
             for name in names.place_names
-        ]
+        ] + ["Popular in your region"]  # where no one place is the cause
 
     def explain(self, ranked: Ranked, positions: Sequence[int], shelf: Shelf) -> list[Explanation]:
         tables, allowed, popular = self._tables, shelf.allowed.data, int(Standing.POPULAR)
@@ -56,18 +57,19 @@ class Explainer:
             tables.standing.take(ranked.apps.take(at)).tolist(),
             ranked.scores.take(at).tolist(),
             ranked.bases.take(at).tolist(),
-            self._boosted(ranked, at, allowed) if ranked.boosts else [()] * len(at),
+            _boosted(ranked, at) if ranked.boosts else [()] * len(at),
             strict=True,
         )
         explanations = []
-        for parts, (first, second, place, category), standing, score, base, boosts in rows:
-            similar, contacts, places, categories = parts
+        for parts, causes, standing, score, base, boosts in rows:
+            similar, contacts, places, categories, segment, text = parts
+            first, second, place, category, described = causes
             contributions = {
                 "similar_apps": similar,
                 "contacts": contacts,
                 "places": places,
                 "categories": categories,
-                "popularity": base - similar - contacts - places - categories,
+                "popularity": base - similar - contacts - places - categories - segment - text,
             }
             said = []
             if similar > NOTABLE:
@@ -78,14 +80,22 @@ class Explainer:
                 said.append((places, self._places[place]))
             if categories > NOTABLE:
                 said.append((categories, self._categories[category]))
-            for name, amount, text in boosts:
+            if segment:
+                contributions["segment"] = segment
+                if segment > NOTABLE:
+                    said.append((segment, _SEGMENT))
+            if text:
+                contributions["text"] = text
+                if text > NOTABLE:
+                    said.append((text, self._cause("text", described, allowed)))
+            for name, amount, cause in boosts:
                 contributions[name] = contributions.get(name, 0.0) + amount
                 base += amount
                 if amount > NOTABLE:
-                    said.append((amount, text))
+                    said.append((amount, self._cause(name, cause, allowed)))
             contributions["risk"] = score - base
             said.sort(reverse=True)
-            reasons = [text for _, text in said[:3]]
+            reasons = [words for _, words in said[:3]]
             if not reasons or (len(reasons) < 3 and standing == popular):
                 reasons.append(_STANDINGS[standing])
             explanations.append(Explanation(contributions, reasons))
@@ -101,25 +111,19 @@ class Explainer:
             return f"Often used with {names[first]}"
         return "Often used with apps like yours"
 
-    def _boosted(
-        self, ranked: Ranked, at: list[int], allowed: memoryview
-    ) -> Sequence[Sequence[tuple[str, float, str]]]:
-        """For each position, the name, amount and wording of its boosts."""
-        found: list[list[tuple[str, float, str]]] = [[] for _ in at]
-        for boost in ranked.boosts:
-            entries = find(boost.apps, ranked.apps.take(at)).tolist()
-            for row, entry in zip(found, entries, strict=True):
-                if entry >= 0:
-                    text = self._cause(boost.name, boost.causes.item(entry), allowed)
-                    row.append((boost.name, boost.amounts.item(entry), text))
-        return found
-
     def _cause(self, name: str, cause: int, allowed: memoryview) -> str:
         names = self._names
         if name == "categories":
             return f"Also in {names.categories[cause]}"
         if name == "similar_apps":
             return f"Often used with {names.app_names[cause] if allowed[cause] else 'this app'}"
+        if name == "text":
+            app = names.app_names[cause] if allowed[cause] else "a related app"
+            return f"Described much like {app}"
+        if name == "trend":
+            if cause == len(names.place_names):
+                return "Trending this week"
+            return f"Trending around {names.place_names[cause] or 'here'}"
         if name == "recent":
             app = names.app_names[cause] if allowed[cause] else "an app"
             return f"Goes with {app}, which you recently took up"
@@ -127,3 +131,14 @@ class Explainer:
         if key == LOCATION:
             return f"Popular around {names.place_names[cause] or 'here'}"
         return _CLOCK.get((key, value), f"Often used when {key} is {value}")
+
+
+def _boosted(ranked: Ranked, at: list[int]) -> Sequence[Sequence[tuple[str, float, int]]]:
+    """For each position, the name, amount and cause of its boosts."""
+    found: list[list[tuple[str, float, int]]] = [[] for _ in at]
+    for boost in ranked.boosts:
+        entries = find(boost.apps, ranked.apps.take(at)).tolist()
+        for row, entry in zip(found, entries, strict=True):
+            if entry >= 0:
+                row.append((boost.name, boost.amounts.item(entry), boost.causes.item(entry)))
+    return found

@@ -11,22 +11,14 @@ from recommender.affinity.products import (
     product_at,
     row_numbers,
     top_entries,
-    values_at,
-    with_values,
 )
-from recommender.ranking.blend import (
-    KNOTS,
-    Blend,
-    cohorts,
-    contributions,
-    curve,
-    relative_popularity,
-)
-from recommender.ranking.signals import SIGNALS, Candidates, Signals
-from recommender.ranking.tables import COLD, PARTS, SOURCES
+from recommender.ranking.blend import KNOTS, curve
+from recommender.ranking.ranker import LONGEST, NEWCOMERS, Scorer
+from recommender.ranking.signals import Candidates, Signals
+from recommender.ranking.tables import CAUSES, COLD, PARTS, SOURCES
 
-LONGEST, SHORTEST = 150, 40
-BUDGET = 20_000_000  # candidates in all, at 40 bytes each
+SHORTEST = 40
+BUDGET = 16_000_000  # candidates in all, at 52 bytes each
 _BLOCK = 1000
 
 
@@ -42,72 +34,55 @@ class Shortlists(NamedTuple):
     extremes: Array
 
 
-def priors(signals: Signals, blend: Blend) -> Array:
+def priors(signals: Signals, blend: Array) -> Array:
     """The contribution of popularity for each cohort, and then for strangers.
 
     Beside other signals it may be fitted next to nothing, which would leave risk alone to order a
     stranger's list. Their odds are in proportion to it.
     """
-    popular, proportional = relative_popularity(signals.popularity), np.eye(len(KNOTS))[0]
-    curves = [*blend.weights[:, -1], proportional]
+    popular, proportional = signals.relative_popularity, np.eye(len(KNOTS))[0]
+    curves = [*blend[:, -1], proportional]
     return np.array([_exact(curve(popular, weights)) for weights in curves])
 
 
-def shortlists(signals: Signals, blend: Blend, neighbours: csr_array) -> Shortlists:
-    """Ends with one more row of `parts` and `causes`, which stands for every top-up."""
-    count = len(signals.data.users)
-    length = int(np.clip(BUDGET // max(count, 1), SHORTEST, LONGEST))
-    maker = _Maker(signals, blend, neighbours, length)
+def shortlists(scorer: Scorer, neighbours: csr_array, listed: Array) -> Shortlists:
+    """For the users in `listed`. Ends with a row of `parts` and `causes` for every top-up."""
+    count = len(scorer.signals.data.users)
+    maker = _Maker(scorer, neighbours, int(np.clip(BUDGET // max(count, 1), SHORTEST, LONGEST)))
     # Pages of zeros cost nothing until they are written, and this spares a second copy.
-    room = count * length + 1
+    room = len(listed) * (maker.length + NEWCOMERS) + 1
     apps, scores = np.zeros(room, np.int32), np.zeros(room, np.float32)
-    parts, causes = np.zeros((room, len(PARTS)), np.float32), np.zeros((room, 4), np.int32)
-    end, by_user = 0, []
-    for users in np.array_split(np.arange(count), count // _BLOCK + 1):
+    parts, causes = np.zeros((room, len(PARTS)), np.float32), np.zeros((room, CAUSES), np.int32)
+    sizes, sources = np.zeros(count, int), np.zeros(count, np.int8)
+    extremes, end = np.zeros((count, 2), np.float32), 0
+    for users in np.array_split(listed, len(listed) // _BLOCK + 1):
         block = maker.block(users)
         span = slice(end, end := end + len(block.apps))
         apps[span], scores[span], parts[span], causes[span] = block[:4]
-        by_user.append(block[4:])
+        sizes[users], sources[users], extremes[users] = block[4:]
     causes[end] = -1
-    per_user = (np.concatenate(column) for column in zip(*by_user, strict=True))
-    return Shortlists(apps[:end], scores[:end], parts[: end + 1], causes[: end + 1], *per_user)
+    return Shortlists(
+        apps[:end], scores[:end], parts[: end + 1], causes[: end + 1], sizes, sources, extremes
+    )
 
 
 class _Maker:
-    def __init__(self, signals: Signals, blend: Blend, neighbours: csr_array, length: int) -> None:
-        self._signals = signals
-        self._weights = blend.weights
+    def __init__(self, scorer: Scorer, neighbours: csr_array, length: int) -> None:
+        self.length = length
+        self._scorer = scorer
+        self._signals = scorer.signals
         self._neighbours = neighbours
-        self._length = length
-        self._cohorts = cohorts(signals.data)
-        self._priors = priors(signals, blend)
-        self._places = sum(signals.place_lists)
+        self._places = sum(scorer.signals.place_lists.values())
 
     def block(self, users: Array) -> Shortlists:
-        found = self._signals.candidates(users)
-        rows = row_numbers(found.pairs)
-        cohort = self._cohorts[users][rows]
-        parts = self._parts(found, cohort)
-        personal = parts.sum(axis=1)
-        scores = personal + self._priors[cohort, found.pairs.indices]
-        # Somebody of whom no signal says anything is served like a stranger, and stores nothing.
-        known = np.bincount(rows, personal, len(users)) > 0
-        top = top_entries(with_values(found.pairs, scores * known[rows]), self._length)
-        kept = values_at(top, found.pairs) > 0
-        extremes = np.full((len(users), 2), (np.inf, 0), np.float32)
-        np.minimum.at(extremes[:, 0], rows[kept], top.data)
-        np.maximum.at(extremes[:, 1], rows[kept], top.data)
-        parts = parts[kept]
+        found, parts, floors = self._scorer.ranked(users, self.length)
+        top, parts = found.pairs, _exact(parts)
+        scores = parts.sum(axis=1)
+        tops = floors.copy()
+        np.maximum.at(tops, row_numbers(top), scores)
         causes, sources = self._causes(found, top), self._sources(found, top, parts)
-        sizes = np.diff(top.indptr)
-        return Shortlists(top.indices, top.data, parts, causes, sizes, sources, extremes)
-
-    def _parts(self, found: Candidates, cohort: Array) -> Array:
-        parts = np.zeros((len(cohort), len(PARTS)), np.float32)
-        amounts = contributions(found.values, cohort, self._weights)
-        for part, amount in zip(SIGNALS.values(), amounts, strict=True):
-            parts[:, PARTS.index(part)] += amount
-        return _exact(parts)
+        sizes, extremes = np.diff(top.indptr), np.c_[floors, tops]
+        return Shortlists(top.indices, scores, parts[:, :-1], causes, sizes, sources, extremes)
 
     def _causes(self, found: Candidates, top: csr_array) -> Array:
         signals, users, rows = self._signals, found.users, row_numbers(top)
@@ -118,14 +93,15 @@ class _Maker:
         origins = [look_up(part, rows[liked], strongest.indices) for part in found.affinity]
         category = np.full(top.nnz, -1)
         category[liked] = len(origins) * strongest.indices + np.argmax(origins, axis=0)
-        return np.column_stack([apps, place, category])
+        described = product_at(signals.tastes[users], signals.alike, top).causes[:, 0]
+        return np.column_stack([apps, place, category, described])
 
     def _sources(self, found: Candidates, top: csr_array, parts: Array) -> Array:
         """Without apps of one's own: contacts or places, whichever gave the list more."""
         rows, affinity = row_numbers(top), found.affinity
         totals = {
             name: np.bincount(rows, column, len(found.users))
-            for name, column in zip(PARTS, parts.T, strict=True)
+            for name, column in zip(PARTS, parts.T, strict=False)
         }
         through_contacts = affinity.contacts.sum(axis=1) / affinity.total().sum(axis=1).clip(1e-30)
         lead = (
@@ -134,7 +110,7 @@ class _Maker:
             + totals["categories"] * (2 * through_contacts - 1)
         )
         cold = np.where(lead > 0, SOURCES.index("contacts"), SOURCES.index("places"))
-        warm = self._cohorts[found.users] != COLD
+        warm = self._scorer.cohorts[found.users] != COLD
         return np.where(warm, SOURCES.index("personal"), cold).astype(np.int8)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from recommender.ranking.boosts import strongest_pull
 from recommender.ranking.query import Boost, Floats, Ints, Ranked, Shelf
 from recommender.ranking.selection import NOTHING, RISK_WEIGHT, Scored, topped_up
 from recommender.ranking.tables import STRANGER, Tables, find
@@ -11,12 +12,18 @@ _TIER = 1.5 + RISK_WEIGHT
 
 
 def similar_apps(tables: Tables, app: int, n: int, shelf: Shelf) -> Ranked:
-    """Three tiers: the app's neighbours, the rest of its categories, and everything else."""
+    """Three tiers: used with the app or described like it, in its categories, and the rest."""
     prior = tables.priors[STRANGER]
     scale = 1 / max(prior.item(tables.chart[0]), 1)
-    span = tables.neighbours.span(app)
-    neighbours = tables.neighbours.apps[span]
-    closeness = _TIER * (2 + 2 * tables.neighbours.weights[span].astype(np.float64))
+    used = strongest_pull(tables.neighbours, [app])
+    described = strongest_pull(tables.alike, [app]).without(used.apps)
+    close = [
+        Boost(name, pull.apps, _TIER * (2 + 2 * pull.strengths.astype(np.float64)), pull.causes)
+        for name, pull in (("similar_apps", used), ("text", described))
+    ]
+    order = np.argsort(np.r_[used.apps, described.apps])
+    neighbours = np.r_[used.apps, described.apps][order]
+    closeness = np.concatenate([boost.amounts for boost in close])[order]
     categories = tables.categories[app].tolist()
 
     def popularity(apps: Ints) -> Floats:
@@ -37,7 +44,7 @@ def similar_apps(tables: Tables, app: int, n: int, shelf: Shelf) -> Ranked:
     for category in categories:
         shared[find(tables.members[category], related) >= 0] = category
     boosts = (
-        Boost("similar_apps", neighbours, closeness, np.full(len(neighbours), app)),
+        *close,
         Boost("categories", related, np.full(len(related), _TIER), shared),
     )
     source = "similar" if len(neighbours) else "category" if len(related) else "popular"

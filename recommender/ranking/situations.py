@@ -1,11 +1,9 @@
 """For each place and each other context, the apps that are more at home there than elsewhere."""
 
 import numpy as np
-import polars as pl
 from scipy.sparse import csr_array, vstack
 
-from recommender.affinity.matrices import Matrices, pair_matrix
-from recommender.affinity.pools import MIN_PEOPLE
+from recommender.affinity.matrices import Matrices
 from recommender.affinity.products import (
     Array,
     relative,
@@ -14,46 +12,23 @@ from recommender.affinity.products import (
     values_at,
     with_values,
 )
-from recommender.context import LOCATION, normal_value
-from recommender.ranking.signals import Signals, app_shares, used_in
+from recommender.context import LOCATION
+from recommender.ranking.crowds import app_shares, used_in
+from recommender.ranking.signals import Signals
 
-KEYS = 16
-VALUES = 100  # for each key; places are not capped
 APPS = 100
 _DOUBT = 1  # a person added to both sides of a lift
 
 
-def situations(signals: Signals, contexts: pl.DataFrame) -> tuple[list[list[str]], csr_array]:
+def situations(signals: Signals) -> tuple[list[list[str]], csr_array]:
     """Keys and values, places first, and the strength from 0 to 1 of each app in them."""
     data = signals.data
     names = [[LOCATION, place] for place in data.places["id"]]
     pulls = [_place_pulls(signals)]
-    for key, rows in _common(contexts).items():
-        values = rows["value"].unique().sort()
+    for key, (values, uses) in data.contexts.items():
         names += [[key, value] for value in values]
-        uses = pair_matrix(rows, data.owned, data.users, data.apps["id"], values)
         pulls.append(_context_pulls(data, uses))
     return names, top_entries(vstack(pulls, format="csr"), APPS)
-
-
-def _common(contexts: pl.DataFrame) -> dict[str, pl.DataFrame]:
-    """The rows of the keys and values that the most people share. Ids and notes drop out here."""
-    rows = contexts.filter(pl.col("key") != LOCATION).drop_nulls("value")
-    spellings = rows.group_by("key", "value").agg(people=pl.col("user").n_unique())
-    folded = [normal_value(key, value) for key, value in spellings.select("key", "value").rows()]
-    common = (
-        spellings.with_columns(folded=pl.Series(folded, dtype=pl.String))
-        .with_columns(pl.col("people").sum().over("key", "folded"))
-        .filter(pl.col("people") >= MIN_PEOPLE)
-        .sort("people", "folded", "value", descending=[True, False, False])
-        .group_by("key")
-        .head(VALUES)
-    )
-    keys = (
-        common.group_by("key").agg(pl.col("people").max()).sort(-pl.col("people").cast(int), "key")
-    )
-    rows = rows.join(common, on=["key", "value"]).with_columns(value="folded")
-    return {key: rows.filter(key=key) for key in keys["key"].head(KEYS)}
 
 
 def _place_pulls(signals: Signals) -> csr_array:
@@ -67,7 +42,7 @@ def _place_pulls(signals: Signals) -> csr_array:
         size = people[row_numbers(present)]
         return _pulls(present, present.data * size, overall[present.indices] * size)
 
-    return pulls(signals.place_lists[0]).maximum(pulls(app_shares(data, pools)))
+    return pulls(signals.place_lists["used_there"]).maximum(pulls(app_shares(data, pools)))
 
 
 def _context_pulls(data: Matrices, uses: csr_array) -> csr_array:

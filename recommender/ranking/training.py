@@ -8,35 +8,48 @@ import numpy as np
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
-from recommender.affinity.categories import Weights, fit_weights
 from recommender.affinity.matrices import Matrices, to_matrices
-from recommender.affinity.pools import MIN_PEOPLE
 from recommender.affinity.products import Array, relative, top_entries
-from recommender.evaluation.holdout import cold_holdouts, warm_holdouts
 from recommender.evidence import Evidence
-from recommender.ranking.blend import KNOTS, MIN_USERS, Blend, cohorts, fit_blend, sample
+from recommender.privacy import MIN_PEOPLE
+from recommender.ranking.blend import KNOTS
+from recommender.ranking.learning import Learned, learn
 from recommender.ranking.model import Model
+from recommender.ranking.ranker import Scorer
 from recommender.ranking.reasons import Standing
 from recommender.ranking.shortlists import priors, shortlists
 from recommender.ranking.signals import SIGNALS, Signals
 from recommender.ranking.situations import situations
 from recommender.ranking.tables import COHORTS, Lists, Names, Tables
-from recommender.ranking.tuning import Tuning, tune
+from recommender.ranking.trends import trends
+from recommender.ranking.yardstick import refuse_if_worse
 
 SERVED_NEIGHBOURS = 50
 POPULAR_QUANTILE = 0.75
 
 
-def fit(evidence: Evidence, progress: Callable[[str], None] = lambda _: None) -> Model:
+def fit(
+    evidence: Evidence,
+    progress: Callable[[str], None] = lambda _: None,
+    serving: Model | None = None,
+) -> Model:
+    """Raises `ClearlyWorse` rather than return a model that is, beside the one `serving`."""
     # With more threads, BLAS adds up in an order that depends on their number.
     with threadpool_limits(1):
         data = to_matrices(evidence)
-        tuning, weights, blend = _validate(data, progress)
-        progress("Learning from all the data")
-        signals = Signals(data, tuning, weights)
-        contexts, pulls = situations(signals, evidence.contexts)
+        learned = learn(data, progress)
+        if serving:
+            progress("Comparing with the model that is serving")
+            refuse_if_worse(data, learned.ranker, serving.yardstick())
         progress("Listing each person's candidates")
-        tables = _tables(signals, blend, pulls)
+        return build(data, learned, np.arange(len(data.users)))
+
+
+def build(data: Matrices, learned: Learned, listed: Array) -> Model:
+    """A model of all the data, with candidates for the users in `listed`."""
+    signals = Signals(data, learned.ranker.settings)
+    contexts, pulls = situations(signals)
+    tables = _tables(signals, learned, pulls, listed)
     names = Names(
         users=data.users.to_list(),
         apps=data.apps["id"].to_list(),
@@ -45,26 +58,14 @@ def fit(evidence: Evidence, progress: Callable[[str], None] = lambda _: None) ->
         place_names=data.places["name"].fill_null("the " + data.places["kind"]).to_list(),
         contexts=contexts,
     )
-    return Model(tables, names, _report(tuning, weights, blend))
+    return Model(tables, names, _report(learned))
 
 
-def _validate(data: Matrices, progress: Callable[[str], None]) -> tuple[Tuning, Weights, Blend]:
-    progress("Tuning on held-out apps")
-    warm = warm_holdouts(data)
-    weights = fit_weights(warm[0])
-    tuning = tune(warm) if len(warm[0].users) >= MIN_USERS else Tuning()
-    progress("Weighing the signals")
-    samples = [
-        *(sample(Signals(part.seen, tuning, weights), part) for part in warm),
-        *(sample(Signals(part.seen, None, weights), part) for part in cold_holdouts(data)),
-    ]
-    return tuning, weights, fit_blend(samples)
-
-
-def _tables(signals: Signals, blend: Blend, pulls: csr_array) -> Tables:
+def _tables(signals: Signals, learned: Learned, pulls: csr_array, listed: Array) -> Tables:
     data = signals.data
     neighbours = relative(relative(signals.walk) + relative(signals.regression.maximum(0)))
-    short = shortlists(signals, blend, neighbours)
+    scorer = Scorer(signals, learned.ranker)
+    short = shortlists(scorer, neighbours, listed)
     chart = np.argsort(-signals.popularity, kind="stable").astype(np.int32)
     members = data.labels.T.tocsr()
     charts = _lists(members[:, chart])
@@ -73,19 +74,24 @@ def _tables(signals: Signals, blend: Blend, pulls: csr_array) -> Tables:
         parts=short.parts,
         causes=short.causes,
         sources=short.sources,
-        cohorts=cohorts(data),
+        cohorts=scorer.cohorts,
         extremes=short.extremes,
         hidden=_lists(data.hidden),
         owned=_lists(data.owned),
         neighbours=_lists(top_entries(neighbours, SERVED_NEIGHBOURS), weighted=True),
+        alike=_lists(signals.alike, weighted=True),
+        dismissed=_lists(data.dismissed, weighted=True),
+        ignored=_lists(data.ignored, weighted=True),
+        trends=_lists(trends(data, signals.places.widened()), weighted=True),
         contexts=_lists(pulls, weighted=True),
         members=_lists(members),
         charts=Lists(charts.starts, chart[charts.apps], charts.weights),
         categories=_lists(data.labels),
         chart=chart,
         popularity=signals.popularity,
-        priors=priors(signals, blend),
+        priors=priors(signals, learned.ranker.blend),
         standing=_standing(data),
+        yardstick=learned.yardstick,
     )
 
 
@@ -112,13 +118,15 @@ def _standing(data: Matrices) -> Array:
     ).astype(np.int8)
 
 
-def _report(tuning: Tuning, weights: Weights, blend: Blend) -> dict[str, Any]:
+def _report(learned: Learned) -> dict[str, Any]:
+    ranker, settings = learned.ranker, learned.ranker.settings
     curves = {
         cohort: dict(zip((*SIGNALS, "popularity"), rows, strict=True))
-        for cohort, rows in zip(COHORTS, blend.weights.tolist(), strict=True)
+        for cohort, rows in zip(COHORTS, ranker.blend.tolist(), strict=True)
     }
     return {
-        "tuning": asdict(tuning),
-        "weights": {"affinity": asdict(weights), "knots": list(KNOTS), **curves},
-        "validation": blend.validation,
+        "tuning": asdict(settings.tuning) | {"segments": settings.segments},
+        "network": ranker.network is not None,
+        "weights": {"affinity": asdict(settings.weights), "knots": list(KNOTS), **curves},
+        "validation": learned.validation,
     }

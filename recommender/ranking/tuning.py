@@ -7,8 +7,10 @@ from functools import cache, lru_cache, partial
 import numpy as np
 from scipy.sparse import csr_array
 
+from recommender.affinity.matrices import Matrices
 from recommender.affinity.products import row_numbers, top_product, values_at, with_values
 from recommender.evaluation.holdout import Holdout, ndcg
+from recommender.ranking.factors import Factors
 from recommender.ranking.neighbours import factors, regression, tastes, walk
 
 _RIDGES = (10, 30, 100, 300, 1000, 3000, 10_000)
@@ -22,19 +24,25 @@ class Tuning:
     ridge: float = 100  # the regression's λ
     factor_ridge: float = 100
     confidence: float = 30  # in an app that a person has, beside 1 in one that they lack
+    rarity: float = 0.15  # the power of popularity by which that confidence falls
+
+    def factors(self, data: Matrices) -> Factors:
+        return factors(data, self.emphasis, self.rarity, self.factor_ridge, self.confidence)
 
 
 def tune(holdouts: Sequence[Holdout]) -> Tuning:
     """Climb one setting at a time from its default."""
     trials, tuning = [_Trial(holdout) for holdout in holdouts], Tuning()
+    measure = cache(lambda quality, tuning: sum(quality(trial, tuning) for trial in trials))
     for setting, quality, grid in (
         ("damping", _Trial.walk, (0, 0.15, 0.3, 0.5, 0.7)),
         ("emphasis", _Trial.walk, (0, 0.5, 1, 2)),
         ("ridge", _Trial.regression, _RIDGES),
         ("factor_ridge", _Trial.factors, _RIDGES),
         ("confidence", _Trial.factors, (3, 10, 30, 100)),
+        ("rarity", _Trial.factors, (0, 0.15, 0.3, 0.5)),
     ):
-        tuning = _climb(tuning, setting, grid, quality, trials)
+        tuning = _climb(tuning, setting, grid, partial(measure, quality))
     return tuning
 
 
@@ -54,7 +62,7 @@ class _Trial:
     def factors(self, tuning: Tuning) -> float:
         """Only on what the walk reaches, since every person by every app would be quadratic."""
         reached = self._best(self._walk(tuning.damping), tuning)
-        model = factors(self._data, tuning.emphasis, tuning.factor_ridge, tuning.confidence)
+        model = tuning.factors(self._data)
         return self._ndcg(with_values(reached, model.at(self._users, reached)))
 
     def _best(self, model: csr_array, tuning: Tuning) -> csr_array:
@@ -63,21 +71,17 @@ class _Trial:
 
     def _ndcg(self, scored: csr_array) -> float:
         hits = values_at(self._wanted, scored) > 0
-        return ndcg(row_numbers(scored), scored.data, hits, np.diff(self._wanted.indptr))
+        wanted = np.diff(self._wanted.indptr)
+        return float(ndcg(row_numbers(scored), scored.data, hits, wanted).sum())
 
 
 def _climb(
-    tuning: Tuning,
-    setting: str,
-    grid: Sequence[float],
-    quality: Callable[[_Trial, Tuning], float],
-    trials: Sequence[_Trial],
+    tuning: Tuning, setting: str, grid: Sequence[float], quality: Callable[[Tuning], float]
 ) -> Tuning:
     """Step along the grid for as long as quality rises."""
     options = [replace(tuning, **{setting: value}) for value in grid]
-    total = cache(lambda at: sum(quality(trial, options[at]) for trial in trials))
     at = options.index(tuning)
     for step in (1, -1):
-        while 0 <= at + step < len(grid) and total(at + step) > total(at):
+        while 0 <= at + step < len(grid) and quality(options[at + step]) > quality(options[at]):
             at += step
     return options[at]

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from recommender.affinity import affinities
+from recommender.affinity.table import affinities
 from recommender.evidence import Evidence
 from tests.recommender.worlds import CATEGORIES, crowd, frame, shuffled, town, world
 

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 
 from recommender.affinity.matrices import to_matrices
 from recommender.affinity.products import product_at, top_product
-from recommender.evaluation.holdout import cold_holdouts, ndcg, warm_holdouts
+from recommender.evaluation.holdout import holdouts, ndcg
 from recommender.ranking.factors import SIZE, factorise
 from recommender.ranking.neighbours import regression, walk
 from tests.recommender.worlds import town
@@ -64,18 +64,18 @@ def test_factors_solve_the_weighted_least_squares(seed):
 
 def test_a_split_hides_the_latest_apps_from_every_matrix(seed):
     data = to_matrices(town(seed))
-    warm, cold = warm_holdouts(data), list(cold_holdouts(data))
-    for split in warm + cold:
-        seen = split.seen.owned[split.users]
-        assert ((seen > 0) + (split.wanted > 0) != (data.owned[split.users] > 0)).nnz == 0
-        assert ((seen + split.seen.hidden[split.users]) * split.wanted).nnz == 0
-        assert split.seen.sightings.shape[0] == split.seen.owned.nnz
-    assert not any(split.seen.has_apps[split.users].any() for split in cold)
-    assert (warm[0].wanted * warm[1].wanted).nnz == 0
-
+    splits = list(holdouts(data))
     times = csr_array((data.since, data.owned.indices, data.owned.indptr), data.owned.shape)
-    times, hidden = times[warm[0].users].toarray(), warm[0].wanted.toarray() > 0
-    assert (times.min(1, where=hidden, initial=np.inf) >= (times * ~hidden).max(1)).all()
+    for split in splits:
+        seen, hidden = split.seen.owned[split.users].toarray() > 0, split.wanted.toarray() > 0
+        assert not (hidden & (seen | (split.seen.hidden[split.users].toarray() > 0))).any()
+        assert {split.seen.sightings.shape[0], split.seen.contexts["daypart"].uses.shape[0]} == {
+            split.seen.owned.nnz
+        }
+        when = times[split.users].toarray()
+        assert (when.min(1, where=hidden, initial=np.inf) >= (when * seen).max(1)).all()
+        assert 0 < split.warm.sum() < len(split.users)
+    assert splits[0].seen.owned.nnz + splits[0].wanted.nnz == data.owned.nnz
 
 
 def test_ndcg_is_the_mean_of_discounted_hits_over_the_ideal(seed):
@@ -88,4 +88,4 @@ def test_ndcg_is_the_mean_of_discounted_hits_over_the_ideal(seed):
         for score, hit, answers in zip(scores, hits, wanted, strict=True)
     ]
     found = ndcg(np.arange(20).repeat(30), scores.ravel(), hits.ravel(), wanted)
-    assert found == pytest.approx(np.mean(expected))
+    assert found == pytest.approx(expected)

@@ -23,6 +23,8 @@ WORDING = {
     "apps are popular": "categories",
     "Often used at night": "context",
     "Goes with": "recent",
+    "Popular with people": "segment",
+    "Also in": "categories",
 }
 
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 from graph.schema import LIKES
-from recommender.affinity import affinities
+from recommender.affinity.table import affinities
 from workers.evidence import read_evidence
 from workers.jobs.steps import changed, read_whole, write_back
 from workers.queue import Lease

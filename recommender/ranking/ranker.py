@@ -1,0 +1,71 @@
+"""Two stages: the blend shortlists each person's candidates, and the network reorders them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from recommender.affinity.products import Array, row_numbers, top_entries, values_at, with_values
+from recommender.ranking.blend import cohorts, contributions
+from recommender.ranking.features import Features
+from recommender.ranking.network import Network
+from recommender.ranking.signals import SIGNALS, Candidates, Settings, Signals
+from recommender.ranking.tables import PARTS
+
+LONGEST = 150
+NEWCOMERS = 5  # little-used apps that keep a place on the shortlist by their description
+_GROUPS = [*(PARTS.index(part) for part in SIGNALS.values()), len(PARTS)]
+
+
+@dataclass(frozen=True)
+class Ranker:
+    settings: Settings
+    blend: Array
+    network: Network | None = None  # none where the data is too thin for it to help
+
+
+class Shortlist(NamedTuple):
+    found: Candidates
+    parts: Array  # candidates × PARTS, then popularity
+    floors: Array  # by user: the blend's lowest score that won a place
+
+
+class Scorer:
+    """A ranker at work on one set of data."""
+
+    def __init__(self, signals: Signals, ranker: Ranker) -> None:
+        self.signals = signals
+        self.cohorts = cohorts(signals.data)
+        self._ranker = ranker
+
+    @cached_property
+    def features(self) -> Features:
+        return Features(self.signals)
+
+    def shortlist(self, found: Candidates, length: int = LONGEST) -> Shortlist:
+        """Somebody of whom no signal says anything gets none, and is served like a stranger."""
+        pairs, rows = found.pairs, row_numbers(found.pairs)
+        parts = np.zeros((len(PARTS) + 1, pairs.nnz), np.float32)
+        amounts = contributions(found.values, self.cohorts[found.users][rows], self._ranker.blend)
+        for group, amount in zip(_GROUPS, amounts, strict=True):
+            parts[group] += amount
+        known = np.bincount(rows, parts[:-1].sum(axis=0), len(found.users)) > 0
+        best = top_entries(with_values(pairs, parts.sum(axis=0) * known[rows]), length)
+        floors = np.full(len(found.users), np.inf, np.float32)
+        np.minimum.at(floors, row_numbers(best), best.data)
+        newcomers = top_entries(with_values(pairs, found.signal("newcomer")), NEWCOMERS)
+        kept = values_at(best + newcomers, pairs) > 0
+        return Shortlist(found.only(kept), parts[:, kept].T, floors)
+
+    def ranked(self, users: Array, length: int = LONGEST) -> Shortlist:
+        short = self.shortlist(self.signals.candidates(users), length)
+        if not self._ranker.network:
+            return short
+        corrections = self._ranker.network.contributions(*self.features.of(short.found))
+        # The network is fitted to differences within a list. Its level must stay the blend's,
+        # beside which top-ups are scored.
+        rows = row_numbers(short.found.pairs)
+        level = np.bincount(rows, corrections.sum(axis=1)) / np.bincount(rows).clip(min=1)
+        corrections[:, -1] -= level[rows]
+        return short._replace(parts=short.parts + corrections)

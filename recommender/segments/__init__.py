@@ -1,0 +1,1 @@
+"""Groups of people who use apps alike."""
