@@ -23,6 +23,21 @@ def without_verdicts(folder: Path, copy: Path) -> Path:
     return copy
 
 
+def report_risk(folder: Path, scorer: Path, scratch: Path) -> None:
+    """The score without verdicts, and with them both the score and suspicion."""
+    data, out, judged = folder / "import", scratch / "out.csv", scratch / "judged.csv"
+    runs = {
+        "no verdicts": (without_verdicts(data, scratch / "import"), ["score"]),
+        "verdicts": (data, ["score", "suspicion"]),
+    }
+    for given, (tables, columns) in runs.items():
+        costs = pipeline(tables, REPORTS["risk"], out, home=scratch / given)
+        for column in columns:
+            pl.read_csv(out, infer_schema=False).select("app", score=column).write_csv(judged)
+            figures = scored(scorer, "risk", folder / "test.csv", judged)
+            print(f"{folder.name}, {given}, {column}: {figures}; {described(costs)}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", choices=REPORTS)
@@ -34,7 +49,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             data, out = folder / "import", Path(scratch, "out.csv")
             if arguments.task == "risk":
-                data = without_verdicts(data, Path(scratch, "import"))
+                report_risk(folder, arguments.scorer, Path(scratch))
+                continue
             for method in ("vouch", *arguments.peer):
                 if method == "vouch":
                     costs = pipeline(data, REPORTS[arguments.task], out, home=Path(scratch, "home"))

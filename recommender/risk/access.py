@@ -1,42 +1,106 @@
-"""From permissions to the kinds of access that they grant, each with its severity."""
-
-import tomllib
-from importlib.resources import files
+"""From the permissions that apps ask for to the kinds of access that they have."""
 
 import polars as pl
 
-_CATALOGUE = tomllib.loads(files(__package__).joinpath("permissions.toml").read_text("utf-8"))
-_KINDS = pl.DataFrame(
-    [{"access": name, **kind} for name, kind in _CATALOGUE["access"].items()],
-    schema_overrides={"severity": pl.Float64},
+from recommender.risk.catalogue import (
+    ACCESS,
+    COMBINATIONS,
+    OWN,
+    SERIOUS,
+    UNRECOGNISED,
+    implied,
+    lookup,
 )
-_COMBINATIONS = pl.DataFrame(_CATALOGUE["combination"])
+
+KINDS = pl.DataFrame(
+    [(kind.id, kind.can, kind.severity) for kind in (*ACCESS.values(), *COMBINATIONS)],
+    {"access": pl.String, "can": pl.String, "severity": pl.Float64},
+    orient="row",
+)
+PAIRS = pl.DataFrame(
+    [(kind.id, *pair) for kind, pair in COMBINATIONS.items()],
+    ["combination", "access", "partner"],
+    orient="row",
+)
+# A permission that is asked for only below Android 9 reaches few of the phones still in use.
+_CURRENT_FROM, _OLD_PHONES = 28, 0.25
+
+
+def granted_permissions(apps: pl.DataFrame) -> pl.DataFrame:
+    """(app, permission, access, reach, asked), with those that Android adds, less an app's own.
+
+    `apps` has (app, id, permissions, max_sdk, target_sdk). `max_sdk` lists `PERMISSION=LEVEL`.
+    """
+    parts = pl.col("max_sdk").str.extract_groups("(?<permissions>.*)=(?<level>.*)").struct.unnest()
+    ceilings = apps.select("app", "max_sdk").explode("max_sdk").drop_nulls().select("app", parts)
+    limited = pl.col("level").cast(pl.Int64).is_between(1, _CURRENT_FROM - 1)
+    asked = (
+        apps.select("app", "id", "target_sdk", "permissions")
+        .explode("permissions")
+        .drop_nulls("permissions")
+        .join(ceilings, on=["app", "permissions"], how="left")
+        .select(
+            *("app", "id", "target_sdk"),
+            permission=pl.col("permissions").str.strip_prefix("android.permission."),
+            reach=pl.when(limited).then(_OLD_PHONES).otherwise(1.0),
+        )
+    )
+    unasked = apps.select("app", "id", "target_sdk", permission=None, reach=1.0)
+    asked = pl.concat([asked, unasked], how="vertical_relaxed")
+    own = (pl.col("access") == UNRECOGNISED.id) & pl.col("permission").str.starts_with(
+        pl.col("id") + "."
+    )
+    keys = ["permission", "target_sdk"]
+    return (
+        asked.join(_meanings(asked.select(keys).unique()), on=keys, nulls_equal=True)
+        .filter(~own)
+        .group_by("app", "access", permission="granted")
+        .agg(pl.max("reach"), pl.any("asked"))
+    )
+
+
+def _meanings(requests: pl.DataFrame) -> pl.DataFrame:
+    rows = []
+    for name, target in requests.iter_rows():
+        full = name and lookup(name).name
+        for entry in map(lookup, filter(None, {full, *implied(full, target)})):
+            if entry.access != OWN:
+                rows.append((name, target, entry.name, entry.access.id, entry.name == full))
+    more = pl.Schema({"granted": pl.String, "access": pl.String, "asked": pl.Boolean})
+    return pl.DataFrame(rows, {**requests.schema, **more}, orient="row")
+
+
+def held_access(granted: pl.DataFrame) -> pl.DataFrame:
+    """(app, access, reach, severity, unattended). Permissions that allow the same count once.
+
+    Serious access is `unattended` in an app that starts with the phone, which need not be opened.
+    """
+    held = granted.group_by("app", "access").agg(pl.max("reach"))
+    boots = (pl.col("access") == "boot").any().over("app")
+    return held.join(KINDS.drop("can"), on="access").with_columns(
+        unattended=boots & (pl.col("severity") >= SERIOUS)
+    )
+
+
+def with_combinations(held: pl.DataFrame) -> pl.DataFrame:
+    """Adds a row for each dangerous pair, which is otherwise a copy of its first half's row."""
+    partners = held.select("app", partner="access", partner_reach="reach")
+    pairs = (
+        held.drop("severity")
+        .join(PAIRS, on="access")
+        .join(partners, on=["app", "partner"])
+        .with_columns(access="combination", reach=pl.min_horizontal("reach", "partner_reach"))
+        .join(KINDS, on="access")
+    )
+    return pl.concat([held, pairs.select(held.columns)])
 
 
 def granted_access(apps: pl.DataFrame) -> pl.DataFrame:
-    """(app, access, can, severity): a row for each kind of access that an app asks for.
-
-    Permissions that allow the same thing count once, and a dangerous combination adds to the
-    severity of its more sensitive half.
-    """
-    grants = _KINDS.select("access", "permissions").explode("permissions")
-    held = (
-        apps.filter(pl.col("permissions").list.len() > 0)
-        .select("app", "permissions")
-        .explode("permissions")
-        .with_columns(pl.col("permissions").str.strip_prefix("android.permission."))
-        .join(grants, on="permissions", how="left")
-        .select("app", pl.col("access").fill_null("unrecognised"))
-        .unique()
+    """(app, access, can, severity) for apps(app, permissions), and target_sdk if it is known."""
+    blank = {"target_sdk": pl.Int64(), "max_sdk": pl.List(pl.String)}
+    apps = apps.with_columns(
+        *(pl.lit(None, dtype).alias(name) for name, dtype in blank.items() if name not in apps),
+        id="app",
     )
-    combined = (
-        held.join(_COMBINATIONS, on="access")
-        .join(held, left_on=["app", "partner"], right_on=["app", "access"], how="semi")
-        .group_by("app", "access")
-        .agg(extra=pl.col("severity").sum())
-    )
-    return (
-        held.join(_KINDS.drop("permissions"), on="access")
-        .join(combined, on=["app", "access"], how="left")
-        .select("app", "access", "can", pl.col("severity") + pl.col("extra").fill_null(0))
-    )
+    granted = granted_permissions(apps).select("app", "access").unique()
+    return granted.join(KINDS, on="access")

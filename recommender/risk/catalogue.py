@@ -84,7 +84,7 @@ _SPECIAL_SERVICES = {
 }
 ACCESS = {
     id: Access(
-        id, kind["can"], kind["group"], _RUBRIC["harm"][kind["harm"]] / (1 + kind.get("seen", 0))
+        id, kind["can"], kind["group"], _RUBRIC["harm"][kind["harm"]] / (4 if "seen" in kind else 1)
     )
     for id, kind in _RUBRIC["access"].items()
 }

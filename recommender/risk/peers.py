@@ -1,96 +1,83 @@
-"""How unusual each kind of access is for an app's purpose."""
+"""How unusual each kind of access is in an app's category."""
 
 import math
-import tomllib
-from importlib.resources import files
 
 import polars as pl
 
-_PURPOSES = pl.DataFrame(
-    tomllib.loads(files(__package__).joinpath("purposes.toml").read_text("utf-8"))["purpose"]
-).explode("words")
+from recommender.risk.catalogue import GRAVE, SERIOUS
 
 # Access is wholly expected from the first share upward, and wholly unusual from the second down.
-_USUAL, _RARE = 0.5, 0.03
+USUAL, _RARE = 0.5, 0.03
 # Imagined apps, nearly all modest, keep a few greedy ones from setting a small catalogue's norm.
 _CATALOGUE_PRIOR, _BASE_SHARE = 200, 0.02
 # A category whose name gives its purpose away needs many peers to justify anything else.
 # Any other has only its apps to speak for it.
 _KNOWN_PURPOSE_PRIOR, _UNKNOWN_PURPOSE_PRIOR = 15, 1
-# From this severity up, access spends money or takes over accounts, so being common is no excuse.
-_GRAVE = 35
-# Fewer peers than this could be one developer's clones.
+# Fewer apps than this could be one developer's clones.
 _WITNESSES = 3
+# However common serious access is, this much of it stays unusual unless the purpose needs it.
+_SERIOUS_FLOOR = 0.5
 # Without a category, nothing shows that a camera or a microphone is beyond an app's purpose.
-_WITHOUT_CATEGORY = 0.4
+WITHOUT_CATEGORY = 0.4
 
 
-def compare_with_peers(apps: pl.DataFrame, held: pl.DataFrame) -> pl.DataFrame:
-    """`held`, with `unusual` (0 to 1) and the evidence for it.
+def rarity(share: pl.Expr) -> pl.Expr:
+    """From 0 to 1, by the share of peers that ask. No crowd makes grave access usual."""
+    unusual = ((USUAL / share).log() / math.log(USUAL / _RARE)).clip(0, 1)
+    severity = pl.col("severity")
+    floor = pl.when(severity >= GRAVE).then(1.0).when(severity >= SERIOUS).then(_SERIOUS_FLOOR)
+    return pl.max_horizontal(unusual, floor)
+
+
+def compare_with_category(
+    voters: pl.DataFrame, members: pl.DataFrame, held: pl.DataFrame
+) -> pl.DataFrame:
+    """`held`, with `unusual` (0 to 1) and the evidence for it. `voters` is every (app, vote).
 
     The evidence is the `category` that best explains the access, whether its purpose `needs` it,
     and how many other apps there (`peers`, `peers_asking`) and anywhere (`others`,
     `others_asking`) ask for it. Leaving the app itself out is what keeps the score monotone.
 
-    share = (peers_asking + m · catalogue share) / (peers + m)
-    unusual = log(usual / share) / log(usual / rare), clipped; 0 if the purpose needs the access
+    share = (votes of peers that ask + m · catalogue share) / (votes of peers + m)
 
-    Grave access is wholly unusual unless the purpose needs it, or the category's name reveals no
-    purpose and several peers ask for it too. Other access counts less in an app with no category.
+    A category whose name reveals no purpose needs what several of its apps ask for, unless
+    several do without. More apps that ask cannot outvote those.
     """
-    members = (
-        apps.select("app", category="categories")
-        .filter(pl.col("category").list.len() > 0)
-        .explode("category")
-        .unique()
-        .with_columns(peers=pl.len().over("category") - 1)
+    vote = pl.col("vote")
+    members = members.join(voters, on="app").select(
+        *("app", "category", "needs"),
+        peers=pl.len().over("category") - 1,
+        votes=vote.sum().over("category") - vote,
     )
-    overall = (pl.col("others_asking") + _CATALOGUE_PRIOR * _BASE_SHARE) / (
-        pl.col("others") + _CATALOGUE_PRIOR
+    overall = (vote.sum().over("access") - vote + _CATALOGUE_PRIOR * _BASE_SHARE) / (
+        voters["vote"].sum() - vote + _CATALOGUE_PRIOR
     )
-    prior = pl.when("known").then(_KNOWN_PURPOSE_PRIOR).otherwise(_UNKNOWN_PURPOSE_PRIOR)
-    share = ((pl.col("peers_asking") + prior * overall) / (pl.col("peers") + prior)).fill_null(
-        overall
+    known, placed = pl.col("needs").is_not_null(), pl.col("category").is_not_null()
+    prior = pl.when(known).then(_KNOWN_PURPOSE_PRIOR).otherwise(_UNKNOWN_PURPOSE_PRIOR)
+    asking = vote.sum().over("category", "access") - vote
+    share = (asking + prior * pl.col("overall")) / (pl.col("votes") + prior)
+    doing_without = pl.col("peers") - pl.col("peers_asking")
+    customary = placed & (pl.col("peers_asking") >= _WITNESSES) & (doing_without < _WITNESSES)
+    unplaced = rarity(pl.col("overall")) * (
+        pl.when(pl.col("severity") >= GRAVE).then(1.0).otherwise(WITHOUT_CATEGORY)
     )
-    unusual = ((_USUAL / share).log() / math.log(_USUAL / _RARE)).clip(0, 1)
-    vouched_for = ~pl.col("known") & (pl.col("peers_asking") >= _WITNESSES)
-    inexcusable = (pl.col("severity") >= _GRAVE) & ~vouched_for
     return (
         held.lazy()
-        .with_columns(others=apps.height - 1, others_asking=pl.len().over("access") - 1)
-        .join(
-            members.join(_purposes(members), on="category", how="left").lazy(), on="app", how="left"
-        )
+        .join(voters.lazy(), on="app")
         .with_columns(
-            peers_asking=pl.when(pl.col("category").is_not_null())
-            .then(pl.len().over("category", "access") - 1)
-            .otherwise(0),
-            known=pl.col("needs").is_not_null(),
-            needs=pl.col("needs").list.contains(pl.col("access")).fill_null(False),
+            others=voters.height - 1, others_asking=pl.len().over("access") - 1, overall=overall
         )
+        .join(members.lazy(), on="app", how="left")
+        .with_columns(peers_asking=pl.len().over("category", "access") - 1)
         .with_columns(
-            unusual=pl.when("needs")
-            .then(0.0)
-            .when(inexcusable)
-            .then(1.0)
-            .when(pl.col("category").is_null())
-            .then(_WITHOUT_CATEGORY * unusual)
-            .otherwise(unusual)
+            rarity=pl.when(placed).then(rarity(share)).otherwise(unplaced),
+            needs=pl.when(known)
+            .then(pl.col("needs").list.contains(pl.col("access")))
+            .otherwise(customary),
         )
+        .with_columns(unusual=pl.when("needs").then(0.0).otherwise("rarity"))
         .sort("unusual", ~pl.col("needs"), "category")
         .unique(["app", "access"], keep="first")
-        .drop("known")
+        .drop("vote", "votes", "rarity", "overall")
         .collect()
-    )
-
-
-def _purposes(members: pl.DataFrame) -> pl.DataFrame:
-    """(category, needs) for the categories whose names reveal a purpose."""
-    return (
-        members.select(pl.col("category").unique())
-        .with_columns(words=pl.col("category").str.to_lowercase().str.extract_all(r"\p{L}+"))
-        .explode("words")
-        .join(_PURPOSES, on="words")
-        .group_by("category")
-        .agg(pl.col("needs").explode().drop_nulls())
     )

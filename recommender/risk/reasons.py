@@ -1,32 +1,42 @@
-"""A sentence on an app's riskiest access, for the person holding the phone."""
+"""A sentence on each of an app's kinds of access, for the person holding the phone."""
 
 import polars as pl
+
+from recommender.risk.peers import USUAL
 
 NO_DATA = "No permission data was supplied"
 NO_PERMISSIONS = "Asks for no permissions"
 
 # Among fewer apps than this, a percentage would suggest more evidence than there is.
 _PERCENT_FROM = 20
+# How far an app's description must raise `unusual` to be the evidence that is quoted.
+_NOTABLE = 0.25
 
 
 def reason() -> pl.Expr:
-    """The sentence for a row of `compare_with_peers`. It quotes counts, never shrunk shares."""
-    category = pl.col("category")
-    among_peers = _who_else(pl.col("peers_asking"), pl.col("peers"), pl.format("{} app", category))
-    among_all = _who_else(pl.col("others_asking"), pl.col("others"), pl.lit("app"))
+    """The sentence for a row that has been compared. It quotes counts, never shrunk shares."""
+    category = pl.col("category").str.split(">").list.last().str.strip_chars()
+    peers, asking = pl.col("peers"), pl.col("peers_asking")
+    crowded = pl.col("unusual") > 0
     comparison = (
-        pl.when("needs")
+        pl.when(pl.col("described") - pl.col("unusual") > _NOTABLE)
+        .then(_who_else("alike", pl.format("“{}” app", "word")))
+        .when("needs")
         .then(pl.format(", which fits the purpose of {} apps", category))
-        .when(pl.col("peers") > 0)
-        .then(among_peers)
+        .when(peers > 0, crowded, asking > USUAL * peers)
+        .then(pl.format(", which many {} apps ask for, but not for a known purpose", category))
+        .when(peers > 0)
+        .then(_who_else("peers", pl.format("{} app", category)))
         .when(pl.col("others") > 0)
-        .then(among_all)
+        .then(_who_else("others", pl.lit("app")))
         .otherwise(pl.lit(""))
     )
-    return pl.format("Can {}{}", "can", comparison)
+    old = pl.when(pl.col("reach") < 1).then(pl.lit(" on old phones")).otherwise(pl.lit(""))
+    return pl.format("Can {}{}{}", "can", old, comparison)
 
 
-def _who_else(asking: pl.Expr, others: pl.Expr, noun: pl.Expr) -> pl.Expr:
+def _who_else(group: str, noun: pl.Expr) -> pl.Expr:
+    asking, others = pl.col(f"{group}_asking"), pl.col(group)
     # "2% of Puzzle apps" speaks of them all, so the app itself counts here.
     percent = 100 * (asking + 1) / (others + 1)
     verb = pl.when(asking == 1).then(pl.lit("asks")).otherwise(pl.lit("ask"))

@@ -1,82 +1,142 @@
-"""The risk score, from permissions alone: it needs no verdicts."""
+"""Each app's risk: its score and level, what adds up to it, and its suspicion."""
 
 import polars as pl
 
-from recommender.risk.access import granted_access
-from recommender.risk.levels import HIGH_FROM, MEDIUM_FROM
-from recommender.risk.peers import compare_with_peers
+from recommender.risk import purposes
+from recommender.risk.access import KINDS, granted_permissions, held_access, with_combinations
+from recommender.risk.catalogue import ACCESS, GRAVE
+from recommender.risk.descriptions import compare_with_described, keywords
+from recommender.risk.levels import HIGH_FROM
+from recommender.risk.peers import WITHOUT_CATEGORY, compare_with_category
+from recommender.risk.points import level, level_floor, points, score, total
 from recommender.risk.reasons import NO_DATA, NO_PERMISSIONS, reason
+from recommender.risk.suspicion import suspicion
+from recommender.risk.verdicts import examples, learned_points
 
-# Access that fits the purpose earns at most this many points: enough for `medium`, never `high`.
-_EXPOSURE_POINTS = 16
-_EXPOSURE_SCALE = 40
-_POINTS_SCALE = 30
+# From here up, apps described alike show that the category does not explain an access.
+_IN_DOUBT = 0.4
+_INPUTS = pl.Schema(
+    {
+        **dict.fromkeys(("id", "name", "snippets", "description", "verdict"), pl.String()),
+        **dict.fromkeys(("categories", "permissions", "max_sdk"), pl.List(pl.String)),
+        "target_sdk": pl.Int64(),
+    }
+)
 
 
 def assess(apps: pl.DataFrame) -> pl.DataFrame:
-    """(app, score, level, reason) for apps(id, categories, permissions), ordered by id.
+    """(app, score, level, reason, contributions, access, suspicion), ordered by id.
 
-    exposure = Σ severity, excess = Σ severity · unusual
-    points = 16 · (1 − exp(−exposure / 40)) + excess
-    score = 100 · (1 − exp(−points / 30))
+    `apps` has id, categories and permissions, and may have name, snippets, description, verdict,
+    target_sdk and max_sdk (a list of `PERMISSION=LEVEL`).
+    Null permissions mean no data: such an app
+    is `unknown`, and is nobody's peer.
 
-    Null permissions mean no data: such an app is `unknown`, and is nobody's peer.
+    `contributions` is a JSON list of {access, points, reason}, the largest first, whose points add
+    up to the score. `access` lists the ids of the app's kinds of access.
     """
     apps = apps.select(
-        pl.col("categories", "permissions").cast(pl.List(pl.String)),
-        app=pl.col("id").cast(pl.String),
+        (pl.col(name) if name in apps else pl.lit(None)).cast(dtype).alias(name)
+        for name, dtype in _INPUTS.items()
+    ).sort("id")
+    known = apps.filter(pl.col("permissions").is_not_null()).with_row_index("app")
+    granted, members = granted_permissions(known), purposes.memberships(known)
+    held, asked = _compare(known, granted, members), granted.filter("asked").drop("asked")
+    if (judged := examples(known, asked)).height:
+        chances = suspicion(judged, asked, members, _by_app(known, held, total(pl.col("points"))))
+        held = _heed_verdicts(known, judged, asked, held)
+    else:
+        chances = pl.repeat(None, known.height, dtype=pl.Float64, eager=True)
+    findings = known.select("app", "id", suspicion=chances).join(_explain(held), "app", "left")
+    findings = findings.select(
+        *("id", "suspicion", pl.col("score").fill_null(0.0), pl.col("access").fill_null([])),
+        pl.col("reason").fill_null(NO_PERMISSIONS),
+        pl.col("contributions").fill_null("[]"),
     )
-    has_data = pl.col("permissions").is_not_null()
-    known = apps.filter(has_data)
-    findings = _score(compare_with_peers(known, granted_access(known)))
     return (
-        apps.join(findings, on="app", how="left")
-        .with_columns(score=pl.when(has_data).then(pl.col("score").fill_null(0.0)))
+        apps.select("id")
+        .join(findings, "id", "left", maintain_order="left")
         .select(
-            "app",
+            pl.col("id").alias("app"),
             "score",
-            level=_level(pl.col("score")),
-            reason=pl.when(has_data)
-            .then(pl.col("reason").fill_null(NO_PERMISSIONS))
-            .otherwise(pl.lit(NO_DATA)),
+            level(pl.col("score")).alias("level"),
+            pl.col("reason").fill_null(NO_DATA),
+            *("contributions", "access", "suspicion"),
         )
-        .sort("app")
     )
 
 
-def _score(held: pl.DataFrame) -> pl.DataFrame:
-    """(app, score, reason), the reason being the access that adds the most points."""
-    excess = pl.col("severity") * pl.col("unusual")
-    exposure = _exact_sum(pl.col("severity"))
-    exposure_points = _EXPOSURE_POINTS * _saturate(exposure / _EXPOSURE_SCALE)
-    score = 100 * _saturate((exposure_points + _exact_sum(excess)) / _POINTS_SCALE)
-    return (
-        held.with_columns(
-            score=score.round(1), points=excess + exposure_points * pl.col("severity") / exposure
-        )
-        .filter(pl.col("points") == pl.col("points").max().over("app"))
-        .sort("access")
-        .unique("app", keep="first")
-        .select("app", "score", reason=reason())
+def _by_app(apps: pl.DataFrame, held: pl.DataFrame, value: pl.Expr) -> pl.Series:
+    values = held.select("app", value=value).unique("app")
+    return apps.select("app").join(values, "app", "left").sort("app")["value"].fill_null(0.0)
+
+
+def _compare(apps: pl.DataFrame, granted: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
+    """A row for each app's every access and combination, with its `points`.
+
+    `undescribed` is its points had it no description, and `plain` its points had it no peers.
+    An app that would be `high` unless peers excused it has no vote on what is usual.
+    """
+    needed = purposes.needed(members)
+    held = held_access(granted).join(needed.with_columns(named=True), ["app", "access"], "left")
+    held = held.with_columns(
+        beyond=pl.col("named").is_null().cast(pl.Float64), grave=pl.col("severity") >= GRAVE
+    )
+    unexcused = with_combinations(held).with_columns(points=points(pl.col("beyond")))
+    alone = _by_app(apps, unexcused, _scored(pl.col("points"), pl.col("beyond")))
+    voters = apps.select("app", vote=(alone < HIGH_FROM).cast(pl.Int64))
+    held = compare_with_category(voters, members, held)
+    held = compare_with_described(keywords(apps, members), voters, needed, held)
+    return with_combinations(held).with_columns(
+        plain=points(pl.col("beyond") * pl.when("grave").then(1).otherwise(WITHOUT_CATEGORY)),
+        points=points(pl.col("described")),
+        undescribed=points(pl.col("unusual")),
     )
 
 
-def _exact_sum(value: pl.Expr) -> pl.Expr:
-    """Each app's total, added up in whole millionths so that row order cannot change it."""
-    return (value * 1e6).round().cast(pl.Int64).sum().over("app") / 1e6
+def _heed_verdicts(
+    apps: pl.DataFrame, judged: pl.DataFrame, asked: pl.DataFrame, held: pl.DataFrame
+) -> pl.DataFrame:
+    unneeded = asked.join(held.filter(~pl.col("needs")), ["app", "access"], "semi")
+    kept, learned = learned_points(judged, unneeded, _by_app(apps, held, total(pl.col("plain"))))
+    return held.join(learned, ["app", "access"], "left").with_columns(
+        pl.col("points", "undescribed") * kept + pl.col("learned").fill_null(0)
+    )
 
 
-def _saturate(value: pl.Expr) -> pl.Expr:
-    return 1 - (-value).exp()
+def _scored(points: pl.Expr, unusual: pl.Expr) -> pl.Expr:
+    """Grave access beyond an app's purpose makes it `high`, whatever its peers or verdicts say."""
+    inexcusable = pl.col("grave") & (pl.col("reach") == 1) & (unusual >= _IN_DOUBT)
+    return pl.max_horizontal(
+        score(total(points)), pl.when(inexcusable.any().over("app")).then(HIGH_FROM)
+    )
 
 
-def _level(score: pl.Expr) -> pl.Expr:
+def _explain(held: pl.DataFrame) -> pl.DataFrame:
+    """Each app's score is shared out in proportion to its points, in hundredths that add up."""
+    # What an app writes about itself may lower its score, but never its level.
+    floor = level_floor(_scored(pl.col("undescribed"), pl.col("unusual")))
+    final = pl.max_horizontal(_scored(pl.col("points"), pl.col("described")), floor)
+    so_far = pl.col("points").cum_sum().over("app") / total(pl.col("points"))
+    reached = (100 * pl.col("score") * so_far).round()
+    rows = (
+        held.with_columns(score=final)
+        .join(KINDS.select("access", "can"), on="access")
+        .select("app", "access", "score", pl.col("points").round(6), reason=reason())
+        .sort("app", -pl.col("points"), "access")
+        .with_columns(reached=reached)
+        .with_columns(
+            points=pl.col("reached").diff().over("app").fill_null(pl.col("reached")) / 100
+        )
+    )
+    items = pl.struct("access", pl.col("points").round(2), "reason").struct.json_encode()
     return (
-        pl.when(score >= HIGH_FROM)
-        .then(pl.lit("high"))
-        .when(score >= MEDIUM_FROM)
-        .then(pl.lit("medium"))
-        .when(score.is_not_null())
-        .then(pl.lit("low"))
-        .otherwise(pl.lit("unknown"))
+        rows.with_columns(item=items)
+        .group_by("app")
+        .agg(
+            pl.first("score", "reason"),
+            pl.col("access").filter(pl.col("access").is_in(list(ACCESS))).sort(),
+            "item",
+        )
+        .with_columns(contributions=pl.format("[{}]", pl.col("item").list.join(",")))
     )

@@ -1,0 +1,80 @@
+"""The chance that an app is malicious, learned from verdicts."""
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+from scipy.special import expit, logit
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedGroupKFold
+from sklearn.utils import gen_batches
+
+from recommender.risk.verdicts import commonest, matrix
+
+_FOLDS = 5
+_TREES = 80
+_BATCH = 5000
+# A model sees at most this many apps of each verdict, which bounds the time and memory of fitting.
+_MAX_SAMPLES = 15_000
+# The imagined apps without a verdict that are malicious as often as those with one.
+_RATE_PRIOR = 20
+
+
+def suspicion(
+    examples: pl.DataFrame, granted: pl.DataFrame, members: pl.DataFrame, points: pl.Series
+) -> pl.Series:
+    """A probability for each app. `points` are those that need no verdicts.
+
+    A forest and a logistic regression are blended and calibrated on their out-of-fold guesses.
+    An app with a verdict keeps that guess, made without its family; the rest get the folds' mean.
+    """
+    inputs = _features(examples, granted, members, points)
+    rows, malicious = examples["app"].to_numpy(), examples["malicious"].to_numpy()
+    unjudged = np.setdiff1d(np.arange(len(points)), rows)
+    guesses = np.zeros((len(points), 2))
+    folds = StratifiedGroupKFold(_FOLDS, shuffle=True, random_state=0)
+    for fit, held in folds.split(rows, malicious, examples["family"].to_numpy()):
+        asked = np.r_[rows[held], unjudged]
+        guesses[asked] += _guess(inputs[rows[fit]], malicious[fit], inputs[asked])
+    guesses[unjudged] /= _FOLDS
+    odds = LogisticRegression().fit(guesses[rows], malicious).decision_function(guesses)
+    return pl.Series(expit(odds + _shift(odds[unjudged], malicious)).round(6))
+
+
+def _features(
+    examples: pl.DataFrame, granted: pl.DataFrame, members: pl.DataFrame, points: pl.Series
+) -> sparse.csr_array:
+    counts = np.bincount(granted["app"].to_numpy(), minlength=len(points))
+    blocks = [sparse.csr_array(np.log1p(np.c_[points.to_numpy(), counts]).round(4))]
+    for facts, column in ((granted, "permission"), (members, "category")):
+        features = commonest(facts, column, examples)
+        entries = facts.join(features, on=column)
+        blocks.append(
+            matrix(entries, pl.ones(len(entries), eager=True), (len(points), len(features)))
+        )
+    return sparse.hstack(blocks, format="csr", dtype=np.float32)
+
+
+def _guess(known: sparse.csr_array, malicious: np.ndarray, asked: sparse.csr_array) -> np.ndarray:
+    """Log odds by each of the two models."""
+    sides = (np.flatnonzero(malicious == side) for side in (True, False))
+    sample = np.concatenate([rows[:: 1 + len(rows) // _MAX_SAMPLES] for rows in sides])
+    known, malicious = known[sample], malicious[sample]
+    forest = ExtraTreesClassifier(_TREES, random_state=0)
+    forest.fit(known.toarray(), malicious)
+    batches = gen_batches(asked.shape[0], _BATCH)
+    share = np.concatenate([forest.predict_proba(asked[part].toarray())[:, 1] for part in batches])
+    line = LogisticRegression(alpha=3, solver="newton-cholesky").fit(known, malicious)
+    return np.column_stack([logit(0.01 + 0.98 * share), line.decision_function(asked)])
+
+
+def _shift(odds: np.ndarray, malicious: np.ndarray) -> float:
+    """What to add to log odds, since malware may be far rarer overall than among verdicts.
+
+    The rate among the apps without a verdict is estimated by expectation maximisation.
+    """
+    judged, shift = malicious.mean(), 0.0
+    for _ in range(100):
+        rate = (expit(odds + shift).sum() + _RATE_PRIOR * judged) / (len(odds) + _RATE_PRIOR)
+        shift = logit(rate) - logit(judged)
+    return min(float(shift), 0.0)
