@@ -15,6 +15,7 @@ from graph.files import Reading, ReadOptions, read, sheet_names
 from graph.files.options import MAX_BYTES, parse_renames
 from graph.imports import refuse_bad_rows, run_import
 from graph.remarks import Remarks, about_file
+from recommender.risk.catalogue import ACCESS
 from server import schemas
 from server.live.follower import Follower
 
@@ -67,6 +68,7 @@ def read_upload(query: ImportQuery) -> Upload:
             query.language,
             query.user,
             query.device,
+            ACCESS,
         )
         with received(query.name) as path:
             sheets = sheet_names(path) if query.dry_run else []

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from graph.schema import APP, REQUESTS
+from graph.schema import APP
 from graph.stores import Transaction
-from graph.versions import Version, as_frame, with_requests
+from graph.versions import Version, as_frame
 from recommender.risk.scoring import assess
-from workers.evidence import read_apps
+from workers.jobs.risk import read_assessed
 
 _KEY = ("id", "permissions_digest")
 
@@ -20,7 +20,7 @@ def appraise(tx: Transaction, versions: Sequence[tuple[str, Version]]) -> pl.Dat
     """
     rows = [each.row() | {"id": app, "permissions_digest": each.digest} for app, each in versions]
     given = as_frame(rows, APP.schema(_KEY))
-    apps = with_requests(read_apps(tx, "permissions_digest", predicted=False), tx.scan(REQUESTS))
+    apps = read_assessed(tx)
     distinct = given.unique(_KEY).sort(_KEY).with_columns(turn=pl.int_range(pl.len()).over("id"))
     scores = pl.concat(_scored(apps, part) for part in distinct.partition_by("turn"))
     found = given.select(_KEY).join(
@@ -30,8 +30,13 @@ def appraise(tx: Transaction, versions: Sequence[tuple[str, Version]]) -> pl.Dat
 
 
 def _scored(apps: pl.DataFrame, versions: pl.DataFrame) -> pl.DataFrame:
-    own = versions.join(apps.select("id", "categories"), on="id", how="left")
-    own = own.with_columns(pl.col("categories").fill_null([]))
+    stored = apps.select(
+        "id", "name", "snippets", "description", "categories", "verdict", was="permissions_digest"
+    )
+    lapsed = (pl.col("verdict") == "benign") & pl.col("was").ne_missing(pl.col(_KEY[1]))
+    own = versions.join(stored, on="id", how="left").with_columns(
+        pl.col("categories").fill_null([]), pl.when(~lapsed).then("verdict")
+    )
     found = assess(pl.concat([apps.join(own, on="id", how="anti"), own], how="diagonal"))
     scores = found.select(pl.exclude("app").name.prefix("risk_"), id="app")
     return versions.select(_KEY).join(scores, on="id")

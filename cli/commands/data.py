@@ -45,6 +45,7 @@ def import_(
     from graph.files.options import parse_renames
     from graph.imports import refuse_bad_rows
     from graph.installation import Installation
+    from recommender.risk.catalogue import ACCESS
 
     with Installation() as site:
         options = ReadOptions(
@@ -56,6 +57,7 @@ def import_(
             language,
             user,
             device,
+            ACCESS,
         )
         with progress_bar("Reading"):
             readings = read(paths, table, options)

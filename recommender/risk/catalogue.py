@@ -16,6 +16,7 @@ API_LEVEL = 36
 _RUBRIC = tomllib.loads(files(__package__).joinpath("access.toml").read_text("utf-8"))
 GRAVE: float = _RUBRIC["harm"]["grave"]
 SERIOUS: float = _RUBRIC["harm"]["serious"]
+MODERATE: float = _RUBRIC["harm"]["moderate"]
 
 # Build tools declare these under an app's package name, which need not be its id in a catalogue.
 _OWN_ENDINGS = (".DYNAMIC_RECEIVER_NOT_EXPORTED_PERMISSION", ".C2D_MESSAGE", ".MAPS_RECEIVE")

@@ -7,13 +7,15 @@ from typing import Any
 import polars as pl
 
 from graph.errors import NotFound
-from graph.schema import REQUESTS
+from graph.schema import APP, REQUESTS
 from graph.stores import Store
+from graph.versions import with_requests
 from recommender.risk.access import granted_access
+from recommender.risk.catalogue import GRAVE, MODERATE, SERIOUS
 from server.live.follower import Follower
 
 MAX_PEERS = 500  # a larger category is sampled, which puts a share within about four points
-_GRADES = {35: "grave", 10: "serious", 2: "moderate", 0: "everyday"}
+_GRADES = {GRAVE: "grave", SERIOUS / 2: "serious", MODERATE / 2: "moderate", 0: "everyday"}
 
 
 def permission_report(live: Follower, id: str) -> dict[str, Any]:
@@ -46,5 +48,8 @@ def permission_report(live: Follower, id: str) -> dict[str, Any]:
 @lru_cache(maxsize=256)
 def _access(store: Store, ids: tuple[str, ...], digests: tuple[str, ...]) -> pl.DataFrame:
     """`digests` only keys the cache, so that changed permissions are read again."""
-    requests = store.read(lambda tx: tx.neighbours(REQUESTS, ids))
-    return granted_access(requests.group_by(app="source").agg(permissions="target"))
+    columns = ("id", "permissions_digest", "target_sdk")
+    apps = store.read(
+        lambda tx: with_requests(tx.find(APP, "id", ids, columns), tx.neighbours(REQUESTS, ids))
+    )
+    return granted_access(apps.rename({"id": "app"}))

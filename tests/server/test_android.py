@@ -85,3 +85,12 @@ def test_the_guide_states_the_limits():
         f"| {limits.BUNDLE_PARTS} APKs; {limits.BUNDLE_EXPANSION} times",
     ):
         assert stated in guide
+
+
+def test_a_misspelt_kind_of_access_is_refused_by_the_command_and_over_http(vouch, tmp_path):
+    (file := tmp_path / "users.csv").write_text("id,rule_out\nann,camera\nbob,read_smss")
+    said = 'rule_out "read_smss" is not a kind of access, such as read_sms'
+    assert said in vouch("import", file, status=1).stderr
+    with Installation(Settings(home=vouch.home)) as site:
+        answer = Api(site)("POST", "/v1/imports?name=users.csv", data=file.read_bytes())
+    assert said in answer.json["detail"]
