@@ -12,22 +12,40 @@ from graph.stores import Transaction
 from graph.versions import CODE
 
 HELD = (*INSTALLED.key, "version")
-_DEVICE = ("user", "device")
-_APP = (*_DEVICE, "app")
+DEVICE = ("user", "device")
+_APP = (*DEVICE, "app")
+
+
+def installed(tx: Transaction, users: Sequence[str] | None = None) -> pl.DataFrame:
+    """(user, device, app, version), for these people or everyone."""
+    held = tx.scan(INSTALLED, HELD) if users is None else tx.neighbours(INSTALLED, users, HELD)
+    return held.select(user="source", device="device", app="target", version="version")
+
+
+def inventories(tx: Transaction, users: Sequence[str] | None = None) -> pl.DataFrame:
+    """(user, device, taken, earlier, since): the latest one's time, and the one before it."""
+    columns = (*DEVICE, "taken", "earlier", "since")
+    if users is None:
+        return tx.scan(INVENTORY, columns)
+    return tx.find(INVENTORY, "user", users, columns)
 
 
 def inventory_changes(tx: Transaction, users: Sequence[str] | None = None) -> pl.DataFrame:
     """(user, device, app, change, before, version, since, taken), for these people or everyone.
 
     What is installed now is compared with the inventory before each device's latest, which was
-    `taken` then; `since` is the earlier one's time. `change` is added, removed or updated.
+    `taken` then; `since` is the earlier one's time.
     """
-    if users is None:
-        records, held = tx.scan(INVENTORY), tx.scan(INSTALLED, HELD)
-    else:
-        records, held = tx.find(INVENTORY, "user", users), tx.neighbours(INSTALLED, users, HELD)
-    old = unpacked(records, "earlier").rename({"version": "before"}).with_columns(had=True)
-    new = held.rename({"source": "user", "target": "app"}).with_columns(has=True)
+    return changes_since(inventories(tx, users), installed(tx, users))
+
+
+def changes_since(records: pl.DataFrame, held: pl.DataFrame) -> pl.DataFrame:
+    changes = differences(unpacked(records, "earlier"), held.join(records, on=DEVICE, how="semi"))
+    return changes.join(records.select(*DEVICE, "since", "taken"), on=DEVICE).sort(_APP)
+
+
+def differences(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """(user, device, app, change, before, version). `change` is added, removed or updated."""
     before, version = pl.col("before"), pl.col("version")
     # A version's name cannot be compared with a code.
     comparable = before.str.starts_with(CODE) == version.str.starts_with(CODE)
@@ -40,19 +58,18 @@ def inventory_changes(tx: Transaction, users: Sequence[str] | None = None) -> pl
         .then(pl.lit("updated"))
     )
     return (
-        old.join(new, on=_APP, how="full", coalesce=True)
-        .join(records.select(*_DEVICE, "since", "taken"), on=_DEVICE)
-        .select(*_APP, change.alias("change"), "before", "version", "since", "taken")
+        old.select(*_APP, before="version", had=True)
+        .join(new.with_columns(has=True), on=_APP, how="full", coalesce=True)
+        .select(*_APP, change.alias("change"), "before", "version")
         .drop_nulls("change")
-        .sort(_APP)
     )
 
 
 def unpacked(records: pl.DataFrame, column: str) -> pl.DataFrame:
     """(user, device, app, version) from the records' `apps` or `earlier`."""
     parts = pl.col(column).str.splitn(ID_SEPARATOR, 2).struct.rename_fields(["app", "version"])
-    rows = records.select(*_DEVICE, column).explode(column, empty_as_null=False)
-    return rows.select(*_DEVICE, parts.struct.unnest())
+    rows = records.select(*DEVICE, column).explode(column, empty_as_null=False)
+    return rows.select(*DEVICE, parts.struct.unnest())
 
 
 def record_inventories(
@@ -62,7 +79,7 @@ def record_inventories(
 
     A device's first is compared with the installs that it replaced, or else with itself.
     """
-    last = tx.find(INVENTORY, "user", after["source"], ("id", *_DEVICE, "apps", "taken"))
+    last = tx.find(INVENTORY, "user", after["source"], ("id", *DEVICE, "apps", "taken"))
     last = last.rename({"user": "source"}).join(after, on=scope, how="semi")
     tx.remove(INVENTORY, "id", last["id"])
     key = ("source", "device")

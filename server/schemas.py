@@ -12,6 +12,7 @@ MAX_EVENTS = 10_000
 
 Level = Literal["low", "medium", "high", "unknown", "malicious"]
 Verdict = Literal["malicious", "benign"]
+Grade = Literal["grave", "serious", "moderate", "everyday"]
 Role = Literal["admin", "service", "researcher"]
 Text = Annotated[str, Field(max_length=256)]
 Label = Annotated[Text, Field(pattern=r"^[^|\x00-\x1f]+$"), AfterValidator(as_stored)]
@@ -34,7 +35,7 @@ class Search(Window):
 
 
 class AppsQuery(Search):
-    only: Literal[Level, "withheld", "uncertain", "judged"] | None = Field(
+    only: Literal[Level, "withheld", "lapsed", "uncertain", "judged"] | None = Field(
         None, description="A level, a review queue, or the apps that have a verdict"
     )
 
@@ -112,15 +113,39 @@ class AppSummary(Card):
     verdict: Verdict | None
     withheld: Literal["malicious", "unscored", "high_risk", "not_offered"] | None
     permissions_digest: str | None = Field(description="It changes when the permissions do")
+    suspicion: float | None = Field(description="The chance that it is malicious, once learned")
+    update: str | None = Field(None, description="In a review queue: what updates changed")
+
+
+class Contribution(BaseModel):
+    access: str
+    points: float
+    reason: str
+
+
+class Release(BaseModel):
+    version: str | None
+    version_code: int | None
+    target_sdk: int | None
+    permissions: list[str] | None
+    signer: list[str] = Field(description="Fingerprints of its certificates")
+    sha256: list[str] = Field(description="Of its files")
+    current: bool
+    update: str | None = Field(description="How it differs from the next in the list")
 
 
 class App(AppSummary):
-    """The last four fields are null while the graph cannot be reached."""
+    """The fields from `description` on are null while the graph cannot be reached."""
 
     description: str | None = None
     categories: list[str] | None = None
     permissions: list[str] | None = None
     attributes: dict[str, str] | None = None
+    contributions: list[Contribution] | None = Field(None, description="Its score's parts")
+    anti_features: list[str] | None = None
+    versions: list[Release] | None = Field(None, description="Newest first")
+    lapsed: bool | None = Field(None, description="Whether an update cost it a benign verdict")
+    fault: str | None = Field(None, description="Why its analysis failed")
 
 
 class Apps(BaseModel):
@@ -130,14 +155,39 @@ class Apps(BaseModel):
 
 class Access(BaseModel):
     can: str
-    grade: Literal["grave", "serious", "moderate", "everyday"]
+    grade: Grade
     asking: int = Field(description="How many of the peers can do the same")
+
+
+class Permission(BaseModel):
+    name: str
+    description: str
+    protection: str
+    special: bool = Field(description="Whether it is switched on in the phone's settings")
+    grade: Grade
+    implied: bool = Field(description="Whether Android adds it unasked")
+    max_sdk: int | None
+    asking: int = Field(description="How many of the peers have it")
 
 
 class PermissionReport(BaseModel):
     category: str | None
     peers: int
     items: list[Access]
+    permissions: list[Permission]
+
+
+class Alternative(Card):
+    similarity: float = Field(description="The cosine of the two descriptions")
+    reasons: list[str]
+
+
+class Alternatives(BaseModel):
+    items: list[Alternative]
+
+
+class Few(BaseModel):
+    n: int = Field(10, ge=1, le=100)
 
 
 class Correction(BaseModel):

@@ -6,10 +6,12 @@ from graph.errors import Unavailable
 from server.access import KEYS, allow, follower, reachable
 from server.console.pages import asked, paged, render, section
 from server.lists import Paging, similar
-from server.reports.apps import category_names, described, selection
+from server.reports.apps import category_names, described
 from server.reports.overview import LEVELS
 from server.reports.people import WITHHELD
 from server.reports.permissions import permission_report
+from server.reports.review import selection
+from server.reports.safer import safer_than
 
 blueprint = section("apps")
 
@@ -18,8 +20,7 @@ blueprint = section("apps")
 @allow(*KEYS)
 def index() -> str:
     level = request.args.get("level")
-    apps = follower().stage.catalogue.apps
-    apps = selection(apps, level if level in LEVELS else None, asked("search"))
+    apps = selection(follower(), level if level in LEVELS else None, asked("search"))
     return render("apps.html", pager=paged(apps), levels=LEVELS)
 
 
@@ -36,5 +37,6 @@ def app() -> str:
         withheld=WITHHELD.get(facts["withheld"]),
         report=permission_report(live, facts["id"]),
         similar=alike,
+        safer=safer_than(live, facts["id"], 5),
         categories=category_names(live.stage.catalogue.apps),
     )

@@ -4,14 +4,20 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from graph.corrections import given, set_labels
 from graph.errors import InvalidInput
 from graph.verdicts import set_verdict, state_of
-from server.access import allow, caller, follower, reachable
+from server.access import allow, caller, reachable
 from server.console.pages import asked, paged, render, section, tell_and_go_back
-from server.reports.apps import category_names, described, selection
+from server.reports.apps import category_names, described
+from server.reports.review import lapsed_apps, recent_updates, selection
 from server.schemas import Label
 
 blueprint = section("review")
 
-_QUEUES = {"withheld": "Withheld apps", "uncertain": "Uncertain categories", "judged": "Verdicts"}
+_QUEUES = {
+    "withheld": "Withheld apps",
+    "lapsed": "Lapsed verdicts",
+    "uncertain": "Uncertain categories",
+    "judged": "Verdicts",
+}
 _OUTCOMES = {
     "malicious": "{} is blocked, and in no list.",
     "benign": "{} is allowed, for as long as its permissions stay as they are.",
@@ -31,13 +37,17 @@ _LABELS = TypeAdapter(list[_StoredLabel])
 @blueprint.get("/review")
 @allow("admin")
 def index() -> str:
-    apps = follower().stage.catalogue.apps
+    live = reachable()
+    apps = live.stage.catalogue.apps
     queue = asked("queue") if asked("queue") in _QUEUES else "withheld"
+    pager = paged(selection(live, queue, asked("search")))
     return render(
         "review.html",
         queue=queue,
-        tabs=[(name, title, selection(apps, name).height) for name, title in _QUEUES.items()],
-        pager=paged(selection(apps, queue, asked("search"))),
+        tabs=[(name, title, selection(live, name).height) for name, title in _QUEUES.items()],
+        pager=pager,
+        lapsed=lapsed_apps(live.site.store),
+        updates=recent_updates(live.site.store, [app["id"] for app in pager.rows]),
         categories=category_names(apps),
         unscored=apps.filter(withheld="unscored").height,
     )

@@ -1,19 +1,21 @@
 """Apps' categories, risk and details."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+import orjson
 import polars as pl
 
 from graph.errors import NotFound, Unavailable
-from graph.schema import APP, IN_CATEGORY, REQUESTS
+from graph.schema import APP, IN_CATEGORY
 from graph.stores.base import Row, Store, Transaction
 from server.live.catalogue import UNKNOWN_RISK, card
 from server.live.follower import Follower
-from server.reports.search import containing
+from server.reports.review import lapsed_apps
+from server.reports.versions import histories
 
-CERTAIN = 0.8  # a predicted category with less confidence waits for review
 _SOURCES = {True: "predicted", False: "given", None: "none"}  # by `predicted`
 
 
@@ -41,7 +43,7 @@ def summary(app: Row) -> dict[str, Any]:
         "category_source": _SOURCES[app["predicted"]],
         "category_confidence": app["confidence"],
         **{name: app[name] for name in ("version", "popularity", "verdict", "withheld")},
-        "permissions_digest": app["permissions_digest"],
+        **{name: app[name] for name in ("permissions_digest", "suspicion")},
     }
 
 
@@ -51,15 +53,22 @@ def details(store: Store, id: str) -> dict[str, Any]:
     def read(tx: Transaction) -> dict[str, Any]:
         if (app := tx.one(APP, id)) is None:
             raise NotFound("There is no such app.")
-        permissions = sorted(tx.neighbours(REQUESTS, [id])["target"])
+        versions = histories(tx, [id])[id]
+        attributes = dict(pair.split("=", 1) for pair in app["attributes"] or ())
+        is_scored = app["risk_digest"] == app["permissions_digest"] and not app["fault"]
+        points = app["risk_contributions"] if is_scored else None
         return {
             "description": app["description"],
             "categories": tx.neighbours(IN_CATEGORY, [id]).sort("position")["target"].to_list(),
-            "permissions": permissions if app["permissions_digest"] else None,
-            "attributes": dict(pair.split("=", 1) for pair in app["attributes"] or ()),
+            "permissions": next(each["permissions"] for each in versions if each["current"]),
+            "attributes": attributes,
+            "contributions": orjson.loads(points) if points else None,
+            "anti_features": re.findall(r"[^|,\s][^|,]*", attributes.get("anti_features", "")),
+            "versions": versions,
+            "fault": app["fault"],
         }
 
-    return store.read(read)
+    return store.read(read) | {"lapsed": id in lapsed_apps(store)}
 
 
 def described(live: Follower, id: str) -> dict[str, Any]:
@@ -73,19 +82,6 @@ def described(live: Follower, id: str) -> dict[str, Any]:
     if (record := catalogue.find(id)) is None:
         raise NotFound("There is no such app.")
     return summary(record) | more
-
-
-def selection(apps: pl.DataFrame, only: str | None, search: str = "") -> pl.DataFrame:
-    """The apps of one level or review queue, the most pressing first, or else all by id."""
-    apps = containing(apps, ("id", "name", "category"), search)
-    if only == "withheld":
-        apps = apps.filter(withheld="high_risk")
-        return apps.sort(-pl.col("popularity").fill_null(0), -pl.col("score"), "id")
-    if only == "uncertain":
-        return apps.filter("predicted", pl.col("confidence") < CERTAIN).sort("confidence", "id")
-    if only == "judged":
-        return apps.drop_nulls("verdict")
-    return apps.filter(level=only) if only else apps
 
 
 def category_names(apps: pl.DataFrame) -> list[str]:

@@ -10,7 +10,7 @@ from graph.records import TALLY
 from graph.shapes import Shape
 from graph.stores import Transaction
 from server.live.follower import Follower
-from server.reports.apps import selection
+from server.reports.review import selection
 from workers.queue import ACTIVE, last_ended, read_jobs
 from workers.snapshots import history
 
@@ -51,7 +51,10 @@ def overview(live: Follower) -> dict[str, Any]:
         "attention": {
             "failed_jobs": last.filter(state="failed")["name"].to_list(),
             "unscored": apps.filter(withheld="unscored").height,
-            **{queue: selection(apps, queue).height for queue in ("withheld", "uncertain")},
+            **{
+                queue: selection(live, queue).height
+                for queue in ("withheld", "lapsed", "uncertain")
+            },
         },
     }
 

@@ -1,6 +1,9 @@
 """The risk of one version of an app: a file that is not imported, or what somebody has."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from itertools import pairwise
+from operator import attrgetter
 
 import polars as pl
 
@@ -9,9 +12,11 @@ from graph.safety import gate, standings
 from graph.schema import APP
 from graph.stores.base import Row, Store, Transaction
 from graph.updates import compare, updates
-from graph.versions import Version, current_versions, installed_versions
+from graph.versions import Version, current_versions, installed_versions, other_versions
 from graph.writes.versions import laid_over
 from workers.appraisal import appraise
+
+_STRANGER = "It is not in the catalogue, and no blocklist names it"
 
 
 def with_updates(store: Store, apps: pl.DataFrame) -> pl.DataFrame:
@@ -19,6 +24,21 @@ def with_updates(store: Store, apps: pl.DataFrame) -> pl.DataFrame:
     found = store.read(lambda tx: updates(tx, apps["id"]))
     told = [found[id].describe() or None if id in found else None for id in apps["id"]]
     return apps.with_columns(pl.Series("update", told, pl.String))
+
+
+def histories(tx: Transaction, ids: Sequence[str]) -> dict[str, list[Row]]:
+    """Each app's known versions, newest first, with `update`: how each differs from the next."""
+    others, found = other_versions(tx, ids), {}
+    for app, now in current_versions(tx, ids).items():
+        versions = [now, *(version for version, _ in others[app])]
+        if all(each.version_code is not None for each in versions):
+            versions.sort(key=attrgetter("version_code"), reverse=True)
+        steps = [compare(app, old, new).describe() or None for new, old in pairwise(versions)]
+        found[app] = [
+            asdict(each) | {"current": each is now, "update": step}
+            for each, step in zip(versions, [*steps, None], strict=True)
+        ]
+    return found
 
 
 def file_standings(store: Store, files: Mapping[str, Row]) -> pl.DataFrame:
@@ -47,24 +67,35 @@ def file_standings(store: Store, files: Mapping[str, Row]) -> pl.DataFrame:
 
 
 def installed_standings(store: Store, installs: pl.DataFrame) -> pl.DataFrame:
-    """For each distinct (app, version): level, score, reason, verdict, and whether these are
-    `exact`, which they are if that version is known. If not, they are the current version's.
+    """For each distinct (app, version): level, score, reason, verdict, access, and whether these
+    are `exact`, which they are if that version is known. If not, they are the current version's.
+
+    An app that is not stored is `unknown`. One that waits for the risk job is scored here.
     """
     pairs = installs.select("app", "version").cast(pl.String).unique().sort("app", "version")
-    columns = ("level", "score", "reason", "verdict")
+    columns = ("level", "score", "reason", "verdict", "access")
 
     def read(tx: Transaction) -> pl.DataFrame:
         known = installed_versions(tx, pairs)
-        current = current_versions(tx, (app for app, _ in known))
+        apps = standings(tx, pairs["app"].to_list()).rename({"id": "app"})
+        waiting = apps.filter(withheld="unscored")["app"]
+        current = current_versions(tx, [*waiting, *(app for app, _ in known)])
         others = {pair: each for pair, each in known.items() if each != current[pair[0]]}
-        apps = standings(tx, pairs["app"].to_list()).select(*columns, app="id")
-        rows = pairs.join(apps, on="app", maintain_order="left")
+        for app, text in pairs.filter(pl.col("app").is_in(waiting.implode())).rows():
+            others.setdefault((app, text), current[app])
+        stranger = ~pl.col("listed").fill_null(False) & (pl.col("level") == "unknown")
+        apps = apps.with_columns(pl.when(~stranger).then("reason")).select("app", *columns)
+        rows = pairs.join(apps, on="app", how="left", maintain_order="left")
         if others:
             own = _standings(tx, [(app, version) for (app, _), version in others.items()])
             own = pl.DataFrame(list(others), pairs.schema, orient="row").hstack(own.select(columns))
-            rows = rows.update(own, on=pairs.columns, include_nulls=True)
-        exact = [pair in known for pair in rows.select(pairs.columns).rows()]
-        return rows.with_columns(pl.Series("exact", exact, pl.Boolean))
+            rest = rows.join(own, on=pairs.columns, how="anti", nulls_equal=True)
+            rows = pl.concat([rest, own], how="vertical_relaxed").sort(pairs.columns)
+        return rows.with_columns(
+            pl.col("level").fill_null("unknown"),
+            pl.col("reason").fill_null(_STRANGER),
+            pl.Series("exact", [pair in known for pair in rows[pairs.columns].rows()], pl.Boolean),
+        )
 
     return store.read(read)
 

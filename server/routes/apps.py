@@ -8,8 +8,10 @@ from graph.errors import NotFound
 from graph.verdicts import set_verdict
 from server import lists, schemas
 from server.access import KEYS, allow, caller, follower, reachable
-from server.reports.apps import described, selection, summary
+from server.reports.apps import described, summary
 from server.reports.permissions import permission_report
+from server.reports.review import recent_updates, selection
+from server.reports.safer import safer_than
 from server.routes.pages import answer, paging
 
 blueprint = APIBlueprint("apps", __name__, url_prefix="/v1/apps")
@@ -30,9 +32,13 @@ def hide_unoffered() -> None:
 @blueprint.output(schemas.Apps)
 def report(query: schemas.AppsQuery) -> dict[str, Any]:
     """Every app's category and risk, including those that are withheld"""
-    apps = selection(follower().stage.catalogue.apps, query.only, query.search)
-    page = apps.slice(query.offset, query.n).to_dicts()
-    return {"items": [summary(app) for app in page], "total": apps.height}
+    live = reachable() if query.only == "lapsed" else follower()
+    apps = selection(live, query.only, query.search)
+    page, told = apps.slice(query.offset, query.n), {}
+    if query.only in ("withheld", "lapsed") and live.reachable:
+        told = recent_updates(live.site.store, page["id"].to_list())
+    items = [summary(app) | {"update": told.get(app["id"])} for app in page.to_dicts()]
+    return {"items": items, "total": apps.height}
 
 
 @blueprint.get("/<id:id>")
@@ -50,6 +56,15 @@ def app(id: str) -> dict[str, Any]:
 def similar(id: str, query: schemas.PageQuery) -> Response:
     """Apps like this one"""
     return answer(lists.similar(follower(), id, paging(query)))
+
+
+@blueprint.get("/<id:id>/safer")
+@allow(*KEYS, "token")
+@blueprint.input(schemas.Few, location="query", arg_name="query")
+@blueprint.output(schemas.Alternatives)
+def safer(id: str, query: schemas.Few) -> dict[str, Any]:
+    """Apps of the same purpose whose risk is clearly lower. There may be none"""
+    return {"items": safer_than(reachable(), id, query.n)}
 
 
 @blueprint.get("/<id:id>/permissions")

@@ -46,7 +46,13 @@ def test_a_permission_report_counts_the_other_apps_of_the_category(site):
         """,
     )
     api = Api(site)
-    assert api.get("/v1/apps/torch/permissions") == {
+    report = api.get("/v1/apps/torch/permissions")
+    assert [(each["name"], each["asking"]) for each in report.pop("permissions")] == [
+        ("READ_SMS", 0),
+        ("RECEIVE_SMS", 0),
+        ("CAMERA", 1),
+    ]
+    assert report == {
         "category": "Tools",
         "peers": 2,
         "items": [

@@ -1,0 +1,1 @@
+"""The fleet report: who has dangerous apps, what has changed, and what they could use instead."""
