@@ -1,14 +1,18 @@
 """The lists that the server would give, as one table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import batched
+from pathlib import Path
 
 import polars as pl
 
 from cli.output import say
+from graph.errors import InvalidInput
+from graph.files import read
 from graph.installation import Installation
 from graph.schema import USER
-from server.lists import Paging, Situation, recommend
+from server.limits import app_ids
+from server.lists import Page, Paging, Situation, anonymous, recommend
 from server.live.follower import Follower
 
 _COLUMNS = pl.Schema(
@@ -30,10 +34,7 @@ _COLUMNS = pl.Schema(
 def recommendations(
     site: Installation, users: Sequence[str] | None, paging: Paging, situation: Situation
 ) -> pl.DataFrame:
-    live = Follower(site)
-    live.load()
-    if live.snapshot_fault and live.stage.snapshot:
-        say(f"{live.snapshot_fault} These lists come from the one before. Run `vouch train`.")
+    live = _loaded(site)
     if users:
         known = set(site.store.read(lambda tx: tx.find(USER, "id", users, ["id"]))["id"])
         for user in (user for user in users if user not in known):
@@ -41,20 +42,54 @@ def recommendations(
     frames = [_COLUMNS.to_frame()]
     for some in batched(users or site.store.scan(USER, ["id"])["id"].sort(), 1000, strict=False):
         live.catch_up()
-        rows = [
-            (
-                *(user, item["app"], item["name"], item["category"], item["score"]),
-                *(item["risk"]["level"], item["risk"]["score"]),
-                *(item["reasons"][0], "\0".join(item["reasons"]), page["source"]),
-            )
-            for user in some
-            for page in [recommend(live, user, paging, situation)]
-            for item in page["items"]
-        ]
-        frame = pl.DataFrame(rows, {**_COLUMNS, "reasons": pl.String}, orient="row")
-        frames.append(
-            frame.with_columns(pl.col("reasons").str.split("\0"), pl.col("score").round(6))
+        frames.append(_table((user, recommend(live, user, paging, situation)) for user in some))
+    return _checked(pl.concat(frames), situation)
+
+
+def anonymous_list(
+    site: Installation, paging: Paging, situation: Situation, like: Sequence[str] | None
+) -> pl.DataFrame:
+    """What goes with the apps in `like`; with None, what is trending."""
+    live = _loaded(site)
+    seeds = app_ids(live.stage, like or ())
+    page = anonymous(live, paging, situation, like=seeds, trending=like is None)
+    for id in (id for id in seeds if not live.stage.catalogue.find(id)):
+        say(f'There is no app "{id}", so it was passed over.')
+    if like is None and page["source"] != "trending":
+        say("Nothing is trending here, so these are popular apps. Trends need usage with times.")
+    return _checked(_table([(None, page)]), situation)
+
+
+def ids_in(file: Path) -> list[str]:
+    (reading,) = read([file], "apps")
+    for line in reading.describe():
+        raise InvalidInput(line)
+    return reading.frame["id"].to_list()
+
+
+def _loaded(site: Installation) -> Follower:
+    live = Follower(site)
+    live.load()
+    if live.snapshot_fault and live.stage.snapshot:
+        say(f"{live.snapshot_fault} These lists come from the one before. Run `vouch train`.")
+    return live
+
+
+def _table(pages: Iterable[tuple[str | None, Page]]) -> pl.DataFrame:
+    rows = [
+        (
+            *(user, item["app"], item["name"], item["category"], item["score"]),
+            *(item["risk"]["level"], item["risk"]["score"]),
+            *(item["reasons"][0], "\0".join(item["reasons"]), page["source"]),
         )
-    if situation.category and not any(frame.height for frame in frames):
+        for user, page in pages
+        for item in page["items"]
+    ]
+    frame = pl.DataFrame(rows, {**_COLUMNS, "reasons": pl.String}, orient="row")
+    return frame.with_columns(pl.col("reasons").str.split("\0"), pl.col("score").round(6))
+
+
+def _checked(rows: pl.DataFrame, situation: Situation) -> pl.DataFrame:
+    if situation.category and rows.is_empty():
         say(f'No app of the category "{situation.category}" can be offered. See `vouch classify`.')
-    return pl.concat(frames)
+    return rows

@@ -50,6 +50,8 @@ def store_batches(site: Installation, batches: Sequence[Batch]) -> list[int]:
         if stored := sum(rows.height for rows in new.values()):
             users = sorted({user for rows in new.values() for user in rows["source"]})
             tx.append("events", _states(tx, new), users=users, changes=stored)
+            if "feedback" in new and (shown := _showings(new["feedback"])):
+                tx.append("shown", shown, users=sorted(shown))
         return new
 
     unclaimed = {(name, id) for name, rows in site.store.write(write).items() for id in rows["id"]}
@@ -134,3 +136,13 @@ def _states(tx: Transaction, new: Batch) -> dict[str, dict[str, str]]:
         for user, app, dismissed in held.rows():
             states[user][app] = {True: "dismissed", False: "has", None: "free"}[dismissed]
     return states
+
+
+def _showings(feedback: pl.DataFrame) -> dict[str, list[tuple[str, bool]]]:
+    """For each user, oldest first: an app that they were shown, and whether it is a click on it."""
+    kind = pl.col("type")
+    rows = feedback.filter(kind.is_in(["impression", "click"])).sort("time", kind == "click")
+    showings = defaultdict(list)
+    for user, app, clicked in rows.select(*PAIR, kind == "click").rows():
+        showings[user].append((app, clicked))
+    return showings

@@ -43,6 +43,7 @@ JOB = Node(
         "state": TEXT,
         "attempts": INT,
         "worker": TEXT,
+        "forced": BOOL,  # its model is published even if it is clearly worse
         # The head's counts when the run was asked for.
         "position": INT,
         "changes": INT,

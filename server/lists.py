@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
+
+import numpy as np
 
 from graph.errors import InvalidInput, NotFound, Unavailable
 from graph.files import as_stored
@@ -13,12 +15,15 @@ from recommender.context import clock_context
 from recommender.ranking.model import Model, Query, Ranked, Shelf
 from recommender.ranking.selection import NOTHING
 from server import cursors
+from server.limits import NO_LIMITS, Limits, narrowed
 from server.live.catalogue import Catalogue
 from server.live.follower import Follower
+from server.live.people import History
 from server.live.stage import Stage
 from workers.snapshots import Snapshot
 
 SAFEST_AMONG = 30  # `safest` sorts each run of this many apps, most relevant first
+_NO_HISTORY = History(NOTHING.apps, (), (), {})
 
 type Order = Literal["balanced", "safest"]
 type Page = dict[str, Any]
@@ -47,13 +52,33 @@ class Situation:
     category: str | None = None
     time: str | None = None
     context: Mapping[str, str] = field(default_factory=dict)
+    diversity: float = 0
+    limits: Limits = NO_LIMITS
 
 
 def recommend(live: Follower, user: str, paging: Paging, situation: Situation) -> Page:
     stage, served = live.stage, paging.served()
-    model = _trained(live, stage).model
+    model, shelf = _trained(live, stage).model, narrowed(stage, situation.limits, user)
     query = _query(live, stage, user, paging.depth(served), situation)
-    return _page(model, stage.catalogue, model.rank(query, stage.catalogue.shelf), paging, served)
+    return _page(model, stage.catalogue, model.rank(query, shelf), paging, served)
+
+
+def anonymous(
+    live: Follower,
+    paging: Paging,
+    situation: Situation,
+    *,
+    like: Sequence[str] = (),
+    trending: bool = False,
+    reader: str | None = None,
+) -> Page:
+    """For nobody's history. A `reader` keeps their own caution."""
+    stage, served = live.stage, paging.served()
+    model, shelf = _trained(live, stage).model, narrowed(stage, situation.limits, reader)
+    seeds = tuple(np.unique(stage.catalogue.positions(like)).tolist())
+    query = _query(live, stage, None, paging.depth(served), situation)
+    ranked = model.rank(replace(query, like=seeds, trending=trending), shelf)
+    return _page(model, stage.catalogue, ranked, paging, served)
 
 
 def locate(
@@ -61,7 +86,7 @@ def locate(
 ) -> tuple[int, dict[str, Any]] | None:
     """An app's number in a person's whole list, and its item there."""
     stage = live.stage
-    model, shelf = _trained(live, stage).model, stage.catalogue.shelf
+    model, shelf = _trained(live, stage).model, narrowed(stage, situation.limits, user)
     ranked = model.rank(_query(live, stage, user, len(model.apps), situation), shelf)
     apps = ranked.apps[_in_order(model, shelf, ranked, order)]
     for at in (apps == model.app_index.get(app, -1)).nonzero()[0].tolist():
@@ -70,9 +95,11 @@ def locate(
     return None
 
 
-def similar(live: Follower, app: str, paging: Paging) -> Page:
+def similar(
+    live: Follower, app: str, paging: Paging, limits: Limits = NO_LIMITS, reader: str | None = None
+) -> Page:
     stage = live.stage
-    model, shelf = _trained(live, stage).model, stage.catalogue.shelf
+    model, shelf = _trained(live, stage).model, narrowed(stage, limits, reader)
     served = paging.served()
     if (at := model.app_index.get(app)) is not None:
         ranked = model.similar(at, paging.depth(served), shelf)
@@ -92,19 +119,30 @@ def _trained(live: Follower, stage: Stage) -> Snapshot:
     return stage.snapshot
 
 
-def _query(live: Follower, stage: Stage, user: str, n: int, situation: Situation) -> Query:
+def _query(live: Follower, stage: Stage, user: str | None, n: int, situation: Situation) -> Query:
     assert stage.people and stage.snapshot
-    erased = stage.is_erased(user)
+    if user is not None and stage.is_erased(user):
+        user = None
     context = {as_stored(k).lower(): as_stored(v) for k, v in situation.context.items()}
     if situation.time:
-        named = None if erased else stage.snapshot.timezones.get(user)
+        named = None if user is None else stage.snapshot.timezones.get(user)
         zone = ZoneInfo(named) if named else live.site.settings.timezone
         context = clock_context(_local_time(situation.time, zone)) | context
     category = as_stored(situation.category) if situation.category else None
-    if erased:
-        return Query(None, n, NOTHING.apps, (), category, context)
-    hidden, recent = stage.people.holdings(user, reachable=live.reachable)
-    return Query(user, n, hidden, recent, category, context)
+    hidden, recent, dismissed, ignored = (
+        _NO_HISTORY if user is None else stage.people.history(user, reachable=live.reachable)
+    )
+    return Query(
+        user,
+        n,
+        hidden,
+        recent,
+        category,
+        context,
+        dismissed,
+        ignored,
+        diversity=situation.diversity,
+    )
 
 
 def _in_order(model: Model, shelf: Shelf, ranked: Ranked, order: Order) -> list[int]:

@@ -5,15 +5,18 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictInt, StrictStr
 
+from graph.app_lists import MAX_APPS
 from graph.files import as_stored
 from server.cursors import MAX_DEPTH
 
 MAX_EVENTS = 10_000
+_SEVERAL = "Repeat it, or join them by commas"
 
 Level = Literal["low", "medium", "high", "unknown", "malicious"]
 Verdict = Literal["malicious", "benign"]
 Grade = Literal["grave", "serious", "moderate", "everyday"]
 Role = Literal["admin", "service", "researcher"]
+Caution = Literal["relaxed", "normal", "strict"]
 Text = Annotated[str, Field(max_length=256)]
 Label = Annotated[Text, Field(pattern=r"^[^|\x00-\x1f]+$"), AfterValidator(as_stored)]
 
@@ -50,12 +53,23 @@ class PageQuery(BaseModel):
         description="The last page's `next`",
     )
     order: Literal["balanced", "safest"] = "balanced"
+    allow: str = Field("", description=f"List only these apps. {_SEVERAL}")
+    deny: str = Field("", description=f"Leave these apps out. {_SEVERAL}")
+    allow_list: Text = Field("", description="The name of a stored list")
+    deny_list: Text = Field("", description="The name of a stored list")
+    caution: Caution | None = Field(None, description="In place of the person's own")
+    rule_out: str = Field("", description=f"Kinds of access, beside the person's own. {_SEVERAL}")
 
 
 class ListQuery(PageQuery):
     category: Text = ""
     location: Text = Field("", description="A location's id")
     time: Text = Field("", description="ISO 8601, or epoch seconds or milliseconds")
+    diversity: float = Field(0, ge=0, le=1, description="How far to spread the list out")
+
+
+class LikeQuery(ListQuery):
+    like: str = Field("", description=f"Apps that the person has. {_SEVERAL}")
 
 
 class WhyNotQuery(ListQuery):
@@ -102,6 +116,26 @@ class WhyNot(BaseModel):
 class People(BaseModel):
     items: list[str]
     total: int
+
+
+class Preferences(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    caution: Caution | None = None
+    rule_out: list[Text] | None = Field(None, max_length=100, description="Kinds of access")
+
+
+class AppList(BaseModel):
+    apps: list[Annotated[Text, Field(pattern=r"^[^\x00-\x1f]*$")]] = Field(max_length=MAX_APPS)
+
+
+class AppListSummary(BaseModel):
+    name: str
+    size: int
+
+
+class AppLists(BaseModel):
+    items: list[AppListSummary]
 
 
 class AppSummary(Card):
@@ -231,6 +265,10 @@ class Lifetime(BaseModel):
 class Token(BaseModel):
     token: str
     expires: datetime
+
+
+class Training(BaseModel):
+    force: bool = Field(False, description="Publish the model even if it is clearly worse")
 
 
 class Job(BaseModel):

@@ -4,13 +4,13 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import polars as pl
 
 from graph.installation import Installation
 from graph.settings import Settings
-from workers.queue import ACTIVE, hand_back, read_jobs, reclaim, request_run, runnable
+from workers.queue import ACTIVE, JOBS, hand_back, read_jobs, reclaim, request_run, runnable
 from workers.runner import worker_name
 
 _POLL_SECONDS = 0.2
@@ -58,9 +58,15 @@ def wake_workers(settings: Settings) -> None:
         wake(app)
 
 
-def train(site: Installation, watch: Callable[[pl.DataFrame], None]) -> pl.DataFrame:
-    """Run every job and wait. `watch` is shown the run's jobs as they change."""
-    run = request_run(site.store)
+def train(
+    site: Installation,
+    watch: Callable[[pl.DataFrame], None],
+    names: Collection[str] = JOBS,
+    *,
+    forced: bool = False,
+) -> pl.DataFrame:
+    """Run these jobs and wait. `watch` is shown the run's jobs as they change."""
+    run = request_run(site.store, names, forced=forced)
     dispatcher = Dispatcher(site, "error")
     try:
         while True:

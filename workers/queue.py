@@ -5,7 +5,7 @@ to any effect.
 """
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -26,10 +26,13 @@ JOBS = {
     "ranking": ("risk",),
     "affinity": ("classification",),
 }
+EVALUATING = "evaluation"  # a run of one job, which waits for no other
+HELD = "Not published."  # begins the detail of a ranking job whose model was clearly worse
 WARNING = "Warning: "  # in the detail of a job that succeeded, it begins what the job did without
 MAX_ATTEMPTS = 3
 KEPT_RUNS = 100
 ACTIVE = pl.col("state").is_in(["queued", "running"])
+TRAINING = pl.col("name") != EVALUATING
 
 
 class LeaseLost(VouchError):
@@ -44,6 +47,7 @@ class Lease:
     id: str
     name: str
     attempt: int
+    forced: bool = False
 
     def write[T](self, work: Callable[[Transaction], T]) -> T:
         def fenced(tx: Transaction) -> T:
@@ -68,22 +72,25 @@ def read_jobs(tx: Transaction) -> pl.DataFrame:
 
 
 def last_ended(jobs: pl.DataFrame) -> pl.DataFrame:
-    """Of `read_jobs`, the latest of each name that has succeeded or failed."""
-    return jobs.filter(~ACTIVE).unique("name", keep="last", maintain_order=True)
+    """Of `read_jobs`, the latest of each training job that has succeeded or failed."""
+    return jobs.filter(~ACTIVE, TRAINING).unique("name", keep="last", maintain_order=True)
 
 
-def request_run(store: Store) -> str:
-    return store.write(queue_run)
+def request_run(store: Store, names: Collection[str] = JOBS, *, forced: bool = False) -> str:
+    return store.write(lambda tx: queue_run(tx, names, forced=forced))
 
 
-def queue_run(tx: Transaction) -> str:
-    """Queue every job and return the run's id. A run that has not begun is joined instead."""
+def queue_run(tx: Transaction, names: Collection[str] = JOBS, *, forced: bool = False) -> str:
+    """Queue these jobs and return the run's id. A like run that has not begun is joined instead."""
     jobs, head = read_jobs(tx), tx.head()
-    waiting = jobs.filter((pl.col("attempts").max() == 0).over("run"))
+    waiting = jobs.filter(
+        (pl.col("attempts").max() == 0).over("run"), pl.col("name").is_in([*names])
+    )
     run: str = waiting["run"][0] if waiting.height else uuid.uuid7().hex
     new = {"run": run, "state": "queued", "attempts": 0, "queued": datetime.now(UTC)}
+    new["forced"] = forced or waiting["forced"].any()
     new |= {count: head[count] for count in ("position", "changes", "imports")}
-    tx.upsert(JOB, JOB.frame({"id": f"{run}-{name}", "name": name, **new} for name in JOBS))
+    tx.upsert(JOB, JOB.frame({"id": f"{run}-{name}", "name": name, **new} for name in names))
     tx.remove(JOB, "id", jobs.head(-KEPT_RUNS * len(JOBS))["id"])
     return run
 
@@ -95,7 +102,7 @@ def runnable(jobs: pl.DataFrame) -> list[Row]:
     busy = {job["name"] for job in active if job["state"] == "running"}
     ready = []
     for job in active:
-        earlier = {(job["run"], name) for name in JOBS[job["name"]]}
+        earlier = {(job["run"], name) for name in JOBS.get(job["name"], ())}
         if job["name"] not in busy and unfinished.isdisjoint(earlier):
             ready.append(job)
         busy.add(job["name"])
@@ -108,7 +115,7 @@ def claim(site: Installation, worker: str) -> Lease | None:
             now, attempt = datetime.now(UTC), job["attempts"] + 1
             times = {"started": now, "heartbeat": now}
             tx.put(JOB, id=job["id"], state="running", attempts=attempt, worker=worker, **times)
-            return Lease(site, job["id"], job["name"], attempt)
+            return Lease(site, job["id"], job["name"], attempt, bool(job["forced"]))
         return None
 
     return site.store.write(write)

@@ -11,7 +11,7 @@ from graph.records import IMPORT
 from graph.settings import Settings
 from graph.stores import Transaction
 from workers import snapshots
-from workers.queue import ACTIVE, queue_run, read_jobs, reclaim
+from workers.queue import ACTIVE, HELD, TRAINING, queue_run, read_jobs, reclaim
 
 _log = logging.getLogger("vouch.schedule")
 
@@ -33,7 +33,7 @@ def tick(site: Installation) -> None:
 
 
 def _due(settings: Settings, tx: Transaction) -> str | None:
-    head, jobs = tx.head(), read_jobs(tx)
+    head, jobs = tx.head(), read_jobs(tx).filter(TRAINING)
     if not head["changes"] or head["restoring"] or jobs.filter(ACTIVE).height:
         return None
     if jobs.is_empty():
@@ -41,7 +41,8 @@ def _due(settings: Settings, tx: Transaction) -> str | None:
     last = jobs.row(-1, named=True)
     minutes = (datetime.now(UTC) - last["queued"]) / timedelta(minutes=1)
     rested = minutes >= settings.train_gap_minutes
-    failed = jobs.filter(run=last["run"], state="failed").height > 0
+    held = pl.col("detail").str.starts_with(HELD)  # the same data would be held again
+    failed = jobs.filter(~held, run=last["run"], state="failed").height > 0
     damaged = snapshots.history(tx).filter("current", "damaged").height > 0
     # A server that cannot see the snapshots' folder finds every one of them damaged.
     lately = datetime.now(UTC) - timedelta(minutes=settings.train_gap_minutes)

@@ -1,11 +1,12 @@
 """Training, and what it has learned."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
-from cli.options import Format, pairs, stored_id
+from cli.options import Format, pairs
+from graph.errors import NotFound
 
 if TYPE_CHECKING:
     pass
@@ -14,50 +15,61 @@ app = typer.Typer()
 
 
 @app.command()
-def train(format: Format = "table") -> None:
+def train(
+    force: Annotated[bool, Option("--force", help="Publish even a clearly worse model.")] = False,
+    format: Format = "table",
+) -> None:
     """Run every job, and wait."""
     import polars as pl
 
-    from cli import tasks
+    from cli import runs
     from cli.output import show
     from graph.installation import Installation
 
     with Installation() as site:
-        jobs = tasks.train(site)
+        jobs = runs.train(site, forced=force)
     seconds = (pl.col("finished") - pl.col("started")).dt.total_milliseconds() / 1000
     show(
         jobs.select(pl.col("name").alias("job"), "state", seconds.alias("seconds"), "detail"),
         format,
     )
-    tasks.require_success(jobs)
+    runs.require_success(jobs)
 
 
 @app.command()
-def recommend(
-    users: Annotated[list[str] | None, Argument(help="Users' ids.", parser=stored_id)] = None,
-    everyone: Annotated[bool, Option("--all", help="Every user, by id.")] = False,
-    n: Annotated[int, Option("-n", min=1, help="Apps for each.")] = 10,
-    order: Literal["balanced", "safest"] = "balanced",
-    category: Annotated[str | None, Option(help="Only apps of this category.")] = None,
-    context: Annotated[
-        list[str] | None,
-        Option(metavar="KEY=VALUE", help="Such as location=gym or time=2026-03-04T08:00."),
-    ] = None,
+def evaluate(
+    last: Annotated[
+        bool, Option("--last", help="Show the latest report, and run nothing.")
+    ] = False,
     format: Format = "table",
 ) -> None:
-    """List apps for people, best first."""
-    from cli.lists import recommendations
-    from cli.output import show
+    """Compare Vouch with baselines on this installation's data."""
+    from cli import runs
+    from cli.evaluation import show_report
     from graph.installation import Installation
-    from server.lists import Paging, Situation
+    from server.reports.quality import evaluation
+    from workers.queue import EVALUATING
 
-    if bool(users) == everyone:
-        raise typer.BadParameter("Either name users, or pass --all.")
-    given = {key.lower(): value for key, value in pairs("--context", context).items()}
-    situation = Situation(category, given.pop("time", None), given)
     with Installation() as site:
-        rows = recommendations(site, users, Paging(n, order=order), situation)
-    show(rows, format, ("user", "app", "name", "score", "risk", "reason"))
+        if not last:
+            runs.require_success(runs.train(site, [EVALUATING]))
+        if not (report := evaluation(site.store)):
+            raise NotFound("Nothing has been evaluated yet. Run `vouch evaluate`.")
+    show_report(report, format)
+
+
+@app.command()
+def segments(format: Format = "table") -> None:
+    """List the groups of people who use apps alike, the largest first."""
+    from cli.output import say, show
+    from graph.installation import Installation
+    from server.reports.quality import segments
+
+    with Installation() as site:
+        rows = segments(site.store)
+    if rows.is_empty():
+        say("There are no segments. `vouch train` forms them once 30 people share some apps.")
+    show(rows, format)
 
 
 @app.command()

@@ -9,7 +9,7 @@
   if (customElements.get(TAG)) return;
 
   const SCRIPT_FOLDER = document.currentScript?.src.replace(/\/[^/?#]*([?#].*)?$/, "");
-  const FILTERS = ["category", "order", "location"];
+  const FILTERS = ["category", "order", "location", "diversity", "allow-list", "deny-list", "caution", "rule-out"];
   const DEFAULT_N = 6;
 
   // Times are in milliseconds.
@@ -489,7 +489,7 @@
         return this.#show("loading");
       }
       this.#signIn();
-      const filters = FILTERS.map((name) => [name, this.getAttribute(name)]);
+      const filters = FILTERS.map((name) => [name.replace("-", "_"), this.getAttribute(name)]);
       this.#listing = {
         query: Object.fromEntries(filters.filter(([, value]) => value)),
         cursor: "",

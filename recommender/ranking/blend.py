@@ -51,8 +51,8 @@ def curve(values: Array, weights: Array) -> Array:
     """One signal's contribution."""
     total = np.zeros(len(values), np.float32)
     for knot, weight in zip(KNOTS, weights.tolist(), strict=True):
-        if weight and values.any():
-            total += weight * np.log1p(values / knot)
+        if weight:
+            total += weight * np.log(values / knot + 1)
     return total
 
 
@@ -74,6 +74,7 @@ def contributions(values: Array, cohort: Array, weights: Array) -> Iterator[Arra
     for signal, row in enumerate(values):
         amounts = np.zeros(len(row), np.float32)
         for at, curves in zip(members, weights, strict=True):
+            at = at[row[at] > 0]
             amounts[at] = curve(row[at], curves[signal])
         yield amounts
 
@@ -97,7 +98,7 @@ def _maximise(rows: Array, values: Array, hits: Array, prior: Array, least: Arra
     _, starts, sizes = np.unique(rows, return_index=True, return_counts=True)
     features = np.empty((prior.size, len(rows)), np.float32)
     for at, (signal, knot) in enumerate(np.ndindex(prior.shape)):
-        np.log1p(values[signal] / KNOTS[knot], out=features[at])
+        np.log(values[signal] / KNOTS[knot] + 1, out=features[at])
     targets = (hits / np.repeat(np.add.reduceat(hits, starts, dtype=int), sizes)).astype(np.float32)
     spread = np.array([feature.std() for feature in features], float) + 0.05
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,9 @@ from recommender.affinity.categories import fit_weights
 from recommender.affinity.matrices import Matrices
 from recommender.affinity.products import Array, row_numbers, values_at
 from recommender.evaluation.holdout import MIN_APPS, Holdout, holdouts
+from recommender.parallel import in_parallel
 from recommender.ranking.blend import MIN_USERS, cohorts, contributions, fit_blend
+from recommender.ranking.features import Features
 from recommender.ranking.lessons import Lessons
 from recommender.ranking.network import fit_network
 from recommender.ranking.ranker import Ranker, Scorer
@@ -42,22 +44,26 @@ def learn(
     settings = settings or _settings(data, people)
     progress("Weighing the signals")
     splits = holdouts(data)
-    first = [
-        _Split(each, settings)
-        for each in _until(splits, BLEND_LISTS if people >= MIN_USERS else 0, _MOST_SPLITS)
-    ]
+    wanted = BLEND_LISTS if people >= MIN_USERS else 0
+    first = [*in_parallel(partial(_Split, settings=settings), _until(splits, wanted, _MOST_SPLITS))]
     lessons = Lessons.joined([split.lessons(split.found, split.found.values) for split in first])
     ranker = Ranker(settings, fit_blend(lessons))
     kept = first[0]
     if people < NETWORK_PEOPLE:
-        parts = contributions(lessons.values, lessons.cohorts[lessons.rows], ranker.blend)
-        figures = _figures(lessons, ndcg=np.sum([*parts], axis=0), popular_ndcg=lessons.values[-1])
+        amounts = contributions(lessons.values, lessons.cohorts[lessons.rows], ranker.blend)
+        figures = _figures(
+            lessons, ndcg=np.sum([*amounts], axis=0), popular_ndcg=lessons.values[-1]
+        )
     else:
         progress("Learning to reorder the shortlists")
         more = _until(splits, NETWORK_LISTS - len(lessons.users))
         del lessons
-        every = chain(_drained(first), (_Split(each, settings) for each in more))
-        ranker, figures = _with_network(ranker, [split.shortlisted(ranker) for split in every])
+        blend = ranker
+        parts = [
+            *in_parallel(lambda split: split.shortlisted(blend), _drained(first)),
+            *in_parallel(lambda each: _Split(each, settings).shortlisted(blend), more),
+        ]
+        ranker, figures = _with_network(ranker, parts)
     return Learned(ranker, figures, measure(Scorer(kept.signals, ranker), kept.holdout))
 
 
@@ -74,9 +80,8 @@ class _Split:
 
     def shortlisted(self, ranker: Ranker) -> tuple[Lessons, Array, Array]:
         """The network's lessons, and their scores by the blend and by popularity."""
-        scorer = Scorer(self.signals, ranker)
-        found, parts, _ = scorer.shortlist(self.found)
-        values, _ = scorer.features.of(found)
+        found, parts, _ = Scorer(self.signals, ranker).shortlist(self.found)
+        values, _ = Features(self.signals).of(found)
         return self.lessons(found, values), parts.sum(axis=1), found.values[-1]
 
 

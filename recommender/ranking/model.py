@@ -1,6 +1,6 @@
 """A trained ranker: it filters and adjusts stored lists, and needs only NumPy to do so."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any, Self
 
@@ -86,7 +86,7 @@ class Model:
         user = self.user_index.get(user_id)
         return NOTHING.apps if user is None else self._tables.hidden[user]
 
-    def feedback(self, user_id: str) -> tuple[tuple[int, ...], dict[int, int]]:
+    def feedback(self, user_id: str) -> tuple[tuple[int, ...], Mapping[int, int]]:
         """At training: the person's latest dismissals, oldest first, and fruitless impressions."""
         user, dismissed, ignored = (
             self.user_index.get(user_id),
@@ -130,8 +130,7 @@ class Model:
         boosts = lifts
         if query.dismissed or query.ignored:
             boosts += (*feedback(self._tables, query.dismissed, query.ignored),)
-        unfiltered = query.category is None and query.only is None
-        if not lifts and unfiltered and 0 < query.n <= len(person.candidates.apps):
+        if not lifts and query.category is None and 0 < query.n <= len(person.candidates.apps):
             apps, bases = head = person.candidates
             at, scores = best(_boosted(head, boosts), query.n, hidden, shelf)
             if len(at) == query.n and scores.item(-1) > person.floor:
@@ -194,12 +193,6 @@ class Model:
             inside = find(self._tables.members[category], head.apps) >= 0
             head = Scored(head.apps[inside], head.scores[inside])
             chart = self._tables.charts[category]
-        if query.only is not None:
-            inside = find(query.only, head.apps) >= 0
-            head, only = Scored(head.apps[inside], head.scores[inside]), query.only
-            if query.category is not None:
-                only = only[find(self._tables.members[category], only) >= 0]
-            chart = only[np.argsort(-self.popularity.take(only), kind="stable")]
         return topped_up(head, [chart], person.top_up_scores, query.n, hidden, shelf)
 
     def _source(self, query: Query, person: _Person, lifts: tuple[Boost, ...], apps: Ints) -> str:

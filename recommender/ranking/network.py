@@ -1,17 +1,19 @@
 """A correction to the blend: one layer of rectifiers, fitted so that hidden apps top their lists.
 
-correction = Σ_h v_h · max(0, x·W_h + b_h), with x = asinh(feature / its typical size)
+correction = Σ_h v_h · max(0, x·W_h + b_h), with x = ±log(1 + |feature| / its typical size)
 
 The blend gives each signal a curve of its own. This can also say that contacts matter more where
 they agree with each other, or that a niche app suits only somebody with niche tastes.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from recommender.affinity.products import Array
 from recommender.evaluation.holdout import TOP
+from recommender.parallel import in_parallel
 from recommender.ranking.lessons import Lessons, softmax
 
 UNITS = 32
@@ -57,19 +59,21 @@ def fit_network(lessons: Lessons, blended: Array, lists: Array, members: int) ->
     centre, spread = inputs[::7].mean(axis=0), inputs[::7].std(axis=0) + 0.05
     inputs -= centre
     inputs /= spread
-    fits = [_descend(lessons, inputs, blended, lists, seed) for seed in range(members)]
+    fits = in_parallel(partial(_descend, lessons, inputs, blended, lists), range(members))
     weights, biases, outputs = (np.hstack(side) for side in zip(*fits, strict=True))
     weights /= spread[:, None]
     return Network(scales, weights, biases - centre @ weights, outputs / members)
 
 
 def _typical(values: Array) -> float:
-    return float(np.median(np.abs(values[values != 0]))) / 2 if np.ptp(values) else np.inf
+    return float(np.median(np.abs(values[values != 0]))) / 3 if np.ptp(values) else np.inf
 
 
 def _inputs(values: Array, scales: Array) -> Array:
     inputs = np.divide(values.T, scales, order="C")
-    return np.asarray(np.arcsinh(inputs, out=inputs))
+    for block in np.array_split(inputs, len(inputs) // 2000 + 1):  # each stays in the cache
+        np.copysign(np.log(np.abs(block) + 1), block, out=block)
+    return np.asarray(inputs)
 
 
 def _descend(

@@ -30,7 +30,6 @@ class Query:
     dismissed: tuple[int, ...] = ()  # the latest
     ignored: Mapping[int, int] = field(default_factory=dict)  # fruitless impressions, by app
     like: tuple[int, ...] = ()  # apps that the caller names, in place of a person's own
-    only: Ints | None = None  # ascending: an allow list
     diversity: float = 0  # 0 to 1
     trending: bool = False
 

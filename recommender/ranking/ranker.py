@@ -1,7 +1,6 @@
 """Two stages: the blend shortlists each person's candidates, and the network reorders them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -38,10 +37,7 @@ class Scorer:
         self.signals = signals
         self.cohorts = cohorts(signals.data)
         self._ranker = ranker
-
-    @cached_property
-    def features(self) -> Features:
-        return Features(self.signals)
+        self._features = Features(signals) if ranker.network else None
 
     def shortlist(self, found: Candidates, length: int = LONGEST) -> Shortlist:
         """Somebody of whom no signal says anything gets none, and is served like a stranger."""
@@ -60,9 +56,9 @@ class Scorer:
 
     def ranked(self, users: Array, length: int = LONGEST) -> Shortlist:
         short = self.shortlist(self.signals.candidates(users), length)
-        if not self._ranker.network:
+        if not (self._ranker.network and self._features):
             return short
-        corrections = self._ranker.network.contributions(*self.features.of(short.found))
+        corrections = self._ranker.network.contributions(*self._features.of(short.found))
         # The network is fitted to differences within a list. Its level must stay the blend's,
         # beside which top-ups are scored.
         rows = row_numbers(short.found.pairs)

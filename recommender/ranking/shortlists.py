@@ -12,6 +12,7 @@ from recommender.affinity.products import (
     row_numbers,
     top_entries,
 )
+from recommender.parallel import in_parallel
 from recommender.ranking.blend import KNOTS, curve
 from recommender.ranking.ranker import LONGEST, NEWCOMERS, Scorer
 from recommender.ranking.signals import Candidates, Signals
@@ -55,8 +56,8 @@ def shortlists(scorer: Scorer, neighbours: csr_array, listed: Array) -> Shortlis
     parts, causes = np.zeros((room, len(PARTS)), np.float32), np.zeros((room, CAUSES), np.int32)
     sizes, sources = np.zeros(count, int), np.zeros(count, np.int8)
     extremes, end = np.zeros((count, 2), np.float32), 0
-    for users in np.array_split(listed, len(listed) // _BLOCK + 1):
-        block = maker.block(users)
+    blocks = np.array_split(listed, len(listed) // _BLOCK + 1)
+    for users, block in zip(blocks, in_parallel(maker.block, blocks), strict=True):
         span = slice(end, end := end + len(block.apps))
         apps[span], scores[span], parts[span], causes[span] = block[:4]
         sizes[users], sources[users], extremes[users] = block[4:]

@@ -10,10 +10,19 @@ from scipy.sparse import csr_array
 from recommender.affinity.matrices import Matrices
 from recommender.affinity.products import row_numbers, top_product, values_at, with_values
 from recommender.evaluation.holdout import Holdout, ndcg
+from recommender.parallel import in_parallel
 from recommender.ranking.factors import Factors
 from recommender.ranking.neighbours import factors, regression, tastes, walk
 
 _RIDGES = (10, 30, 100, 300, 1000, 3000, 10_000)
+_GRIDS: dict[str, Sequence[float]] = {
+    "damping": (0, 0.15, 0.3, 0.5, 0.7),
+    "emphasis": (0, 0.5, 1, 2),
+    "ridge": _RIDGES,
+    "factor_ridge": _RIDGES,
+    "confidence": (3, 10, 30, 100),
+    "rarity": (0, 0.15, 0.3, 0.5, 0.7),
+}
 _SCORED = 100
 
 
@@ -31,19 +40,22 @@ class Tuning:
 
 
 def tune(holdouts: Sequence[Holdout]) -> Tuning:
-    """Climb one setting at a time from its default."""
-    trials, tuning = [_Trial(holdout) for holdout in holdouts], Tuning()
-    measure = cache(lambda quality, tuning: sum(quality(trial, tuning) for trial in trials))
-    for setting, quality, grid in (
-        ("damping", _Trial.walk, (0, 0.15, 0.3, 0.5, 0.7)),
-        ("emphasis", _Trial.walk, (0, 0.5, 1, 2)),
-        ("ridge", _Trial.regression, _RIDGES),
-        ("factor_ridge", _Trial.factors, _RIDGES),
-        ("confidence", _Trial.factors, (3, 10, 30, 100)),
-        ("rarity", _Trial.factors, (0, 0.15, 0.3, 0.5)),
-    ):
-        tuning = _climb(tuning, setting, grid, partial(measure, quality))
-    return tuning
+    """Climb one setting at a time from its default. The last two models are independent."""
+    trials = [_Trial(holdout) for holdout in holdouts]
+
+    def climb(tuning: Tuning, model: Callable[[_Trial, Tuning], float], *settings: str) -> Tuning:
+        quality = cache(lambda tuning: sum(model(trial, tuning) for trial in trials))
+        for setting in settings:
+            tuning = _climb(tuning, setting, _GRIDS[setting], quality)
+        return tuning
+
+    walked = climb(Tuning(), _Trial.walk, "damping", "emphasis")
+    climbs = (
+        partial(climb, walked, _Trial.regression, "ridge"),
+        partial(climb, walked, _Trial.factors, "factor_ridge", "confidence", "rarity"),
+    )
+    regressed, factored = in_parallel(lambda run: run(), climbs)
+    return replace(factored, ridge=regressed.ridge)
 
 
 class _Trial:

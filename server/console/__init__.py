@@ -5,13 +5,25 @@ from flask import Response, request
 
 from graph.errors import InvalidInput, NotFound
 from server.access import ANYONE, allow
-from server.console import apps, cypher, fleet, imports, jobs, keys, login, overview, people, review
+from server.console import (
+    apps,
+    cypher,
+    fleet,
+    imports,
+    jobs,
+    keys,
+    login,
+    overview,
+    people,
+    quality,
+    review,
+)
 from server.console.pages import FILTERS, error_page, harden, section, tell_and_go_back
 from server.console.sessions import Sessions, check_csrf, csrf_token
 from server.problems import MEDIA_TYPE, problem
 
 blueprint = section("console", static_folder="static", template_folder="templates")
-for each in (login, overview, people, apps, fleet, review, imports, jobs, keys, cypher):
+for each in (login, overview, people, apps, fleet, review, imports, jobs, quality, keys, cypher):
     blueprint.register_blueprint(each.blueprint)
 blueprint.before_request(check_csrf)
 blueprint.after_request(harden)

@@ -1,10 +1,10 @@
-from flask import Response
+from flask import Response, request
 
 from server.access import allow, caller, reachable
 from server.console.pages import paged, render, section, tell_and_go_back
 from server.routes.jobs import start_training
 from workers import snapshots
-from workers.queue import ACTIVE, read_jobs
+from workers.queue import ACTIVE, HELD, last_ended, read_jobs
 
 blueprint = section("jobs")
 
@@ -17,6 +17,7 @@ def index() -> str:
         "jobs.html",
         pager=paged(jobs.reverse(), ("name", "state", "detail")),
         active=jobs.filter(ACTIVE).height,
+        held=last_ended(jobs)["detail"].str.starts_with(HELD).any(),
         snapshots=history.to_dicts(),
     )
 
@@ -24,7 +25,7 @@ def index() -> str:
 @blueprint.post("/train")
 @allow("admin")
 def train() -> Response:
-    start_training(reachable().site)
+    start_training(reachable().site, forced="force" in request.form)
     return tell_and_go_back("Training is queued. The present model serves until it ends.")
 
 

@@ -21,7 +21,18 @@ POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
-_SECTIONS = ("Overview", "People", "Apps", "Review", "Import", "Jobs", "Cypher", "Keys")
+_SECTIONS = (
+    "Overview",
+    "People",
+    "Apps",
+    "Review",
+    "Fleet",
+    "Import",
+    "Jobs",
+    "Quality",
+    "Cypher",
+    "Keys",
+)
 _LOCAL_URL = re.compile(r"/(?![/\\])[!-~]*")
 _UNITS = {"day": 86_400, "hour": 3600, "minute": 60}
 

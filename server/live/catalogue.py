@@ -1,19 +1,21 @@
 """Every app's present standing, laid out along a model's apps."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from graph.preferences import Preferences
 from graph.safety import standings
 from graph.stores.base import Row, Store
 from recommender.ranking.model import Model, Shelf
-from recommender.risk.levels import MEDIUM_FROM
+from recommender.ranking.query import Ints
+from recommender.ranking.selection import UNKNOWN_RISK as UNKNOWN_RISK
+from recommender.risk.catalogue import ACCESS
 
-# An app of unknown risk counts as riskier than any `low` one, and safer than any `medium` one.
-UNKNOWN_RISK = MEDIUM_FROM - 0.01
+RISK_FACTORS = {"relaxed": 0.25, "normal": 1, "strict": 3}
 
 
 def card(app: Row) -> dict[str, Any]:
@@ -38,6 +40,8 @@ class Catalogue:
         self._refreshing = threading.Lock()
         size = len(model.apps) if model else 0
         self.shelf = Shelf(np.zeros(size, np.bool_), np.zeros(size, np.float32))
+        self._unknown, self._low = np.zeros(size, np.bool_), np.zeros(size, np.bool_)
+        self._access = {kind: np.zeros(size, np.bool_) for kind in ACCESS}
         if model:
             order = pl.DataFrame({"id": model.apps}, {"id": pl.String}).with_row_index("at")
             self._shelve(self.apps.join(order, on="id"))
@@ -46,6 +50,11 @@ class Catalogue:
         apps = self.apps
         at = apps["id"].search_sorted(id)
         return apps.row(at, named=True) if at < apps.height and apps["id"][at] == id else None
+
+    def is_public(self, id: str) -> bool:
+        """That somebody has an app from outside the catalogue is not for other people to learn."""
+        app = self.find(id)
+        return app is not None and app["withheld"] != "not_offered"
 
     def card(self, at: int) -> dict[str, Any]:
         """For an app that the shelf allows."""
@@ -56,6 +65,21 @@ class Catalogue:
             assert app
             cards[at] = card(app)
         return cards[at]
+
+    def positions(self, ids: Iterable[str]) -> Ints:
+        """In the model, of those apps that it knows."""
+        index = self._model.app_index if self._model else {}
+        return np.array([index[id] for id in ids if id in index], np.int32)
+
+    def shelf_for(self, wishes: Preferences) -> Shelf:
+        """An app without permission data cannot be shown to be safe, nor to lack any access."""
+        allowed = self.shelf.allowed
+        if wishes.caution == "strict":
+            allowed = allowed & self._low
+        if wishes.ruled_out:
+            barred = [self._access[kind] for kind in wishes.ruled_out if kind in self._access]
+            allowed = allowed & ~np.any([self._unknown, *barred], axis=0)
+        return Shelf(allowed, self.shelf.risk * np.float32(RISK_FACTORS[wishes.caution]))
 
     def refresh(self, ids: Sequence[str]) -> None:
         """Read these apps again, after a verdict or a correction."""
@@ -74,3 +98,7 @@ class Catalogue:
         at = apps["at"].to_numpy()
         self.shelf.allowed[at] = apps["withheld"].is_null().to_numpy()
         self.shelf.risk[at] = apps["score"].fill_null(UNKNOWN_RISK).to_numpy() / 100
+        self._low[at] = (apps["level"] == "low").to_numpy()
+        self._unknown[at] = apps["access"].is_null().to_numpy()
+        for kind, has in self._access.items():
+            has[at] = apps["access"].list.contains(kind).fill_null(False).to_numpy()

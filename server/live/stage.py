@@ -1,7 +1,9 @@
 """A snapshot, with everything that the log has said since laid over it."""
 
+from graph.app_lists import app_lists
 from graph.installation import Installation
 from graph.keys import Key, list_keys
+from graph.preferences import Preferences, preferences
 from graph.records import TOMBSTONE
 from graph.schema import USER
 from graph.stores.base import Entry, refuse_during_restore
@@ -27,7 +29,9 @@ class Stage:
         self._erased: frozenset[str] = frozenset()
         self._erased_at = self.position
         self._sealed = site.store.head()["sealed"]
+        self.preferences = site.store.read(preferences)
         self._read_keys()
+        self._read_lists()
 
     def is_erased(self, user: str) -> bool:
         """Whether the snapshot's knowledge of this person may not be used."""
@@ -59,10 +63,18 @@ class Stage:
             self.catalogue.refresh([entry.data for entry in unseen if entry.kind == "app"])
         if "keys" in kinds:
             self._read_keys()
+        if "lists" in kinds:
+            self._read_lists()
+        for entry in (entry for entry in unseen if entry.kind == "preferences"):
+            for user, now in entry.data.items():
+                self.preferences[user] = Preferences(now["caution"], tuple(now["ruled_out"]))
         for entry in entries:
             if entry.kind == "events" and self.people:
                 for user, states in entry.data.items():
                     self.people.note(user, states)
+            elif entry.kind == "shown" and self.people:
+                for user, showings in entry.data.items():
+                    self.people.note_showings(user, showings)
             elif entry.kind == "import" and _HOLDINGS.intersection(entry.data):
                 self._distrust_holdings()
         self.outdated |= bool(kinds & {"import", "apps", "snapshot"})
@@ -83,8 +95,13 @@ class Stage:
         self.keys: dict[str, Key] = {key.digest: key for key in keys}
         self.roles: dict[str, str] = {key.id: key.role for key in keys}
 
+    def _read_lists(self) -> None:
+        named = self._site.store.read(app_lists)
+        self.app_lists = {name: self.catalogue.positions(apps) for name, apps in named.items()}
+
     def _read_tombstones(self, erased_at: int) -> None:
         self._erased = frozenset(self._site.store.scan(TOMBSTONE)["id"])
         self._erased_at = erased_at
+        self.preferences = {u: p for u, p in self.preferences.items() if not self.is_erased(u)}
         if self.people:
             self.people.forget(self.is_erased)

@@ -10,6 +10,7 @@ from graph.holdings import holdings
 from graph.schema import USER
 from graph.stores.base import Row, Store
 from server import lists
+from server.limits import narrowed
 from server.live.catalogue import Catalogue
 from server.live.follower import Follower
 from server.reports.search import containing
@@ -51,12 +52,20 @@ def why_not(
         answer, detail = "listed", f"It is number {rank:,} in their list."
         if rank > paging.offset + paging.n:
             answer, detail = "outranked", f"{rank - 1:,} apps come before it."
+    elif _is_barred(live, user, app["id"], situation):
+        answer, detail = "filtered", "Their caution, or an allow or deny list, rules it out."
     elif situation.category and app["category"] != situation.category:
         answer, detail = "filtered", f"It is not in the category {situation.category}."
     else:
         answer, detail = "new", "It is newer than the model. The next training will rank it."
     facts = {"app": app["id"], "name": app["name"] or app["id"], "rank": rank, "item": item}
     return facts | {"answer": answer, "detail": detail}
+
+
+def _is_barred(live: Follower, user: str, app: str, situation: lists.Situation) -> bool:
+    stage = live.stage
+    at = stage.catalogue.positions([app])
+    return not narrowed(stage, situation.limits, user).allowed[at].all()
 
 
 def _named(catalogue: Catalogue, wanted: str) -> Row:

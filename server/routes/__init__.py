@@ -1,8 +1,34 @@
 """The API: a blueprint for each resource."""
 
-from server.routes import apps, cypher, data, events, fleet, health, jobs, keys, users, widget
+from server.routes import (
+    apps,
+    cypher,
+    data,
+    events,
+    fleet,
+    health,
+    jobs,
+    keys,
+    lists,
+    quality,
+    users,
+    widget,
+)
 
 BLUEPRINTS = [
     each.blueprint
-    for each in (users, apps, fleet, events, cypher, jobs, keys, data, health, widget)
+    for each in (
+        users,
+        lists,
+        apps,
+        fleet,
+        events,
+        cypher,
+        jobs,
+        quality,
+        keys,
+        data,
+        health,
+        widget,
+    )
 ]

@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -9,7 +10,7 @@ from server import schemas
 from server.access import allow, caller, reachable
 from workers import snapshots
 from workers.dispatch import wake_workers
-from workers.queue import read_jobs, request_run
+from workers.queue import JOBS, read_jobs, request_run
 
 blueprint = APIBlueprint("jobs", __name__, url_prefix="/v1")
 
@@ -36,11 +37,12 @@ def job(id: str) -> dict[str, Any]:
 
 @blueprint.post("/jobs")
 @allow("admin")
+@blueprint.input(schemas.Training, location="query", arg_name="query")
 @blueprint.output(schemas.Jobs, status_code=202)
-def train() -> dict[str, Any]:
+def train(query: schemas.Training) -> dict[str, Any]:
     """Queue every job"""
     site = reachable().site
-    run = start_training(site)
+    run = start_training(site, forced=query.force)
     return {"items": site.store.read(read_jobs).filter(run=run).to_dicts()}
 
 
@@ -63,8 +65,10 @@ def rollback() -> dict[str, Any]:
     return {"items": live.site.store.read(snapshots.history).to_dicts()}
 
 
-def start_training(site: Installation) -> str:
-    run = request_run(site.store)
+def start_training(
+    site: Installation, names: Collection[str] = JOBS, *, forced: bool = False
+) -> str:
+    run = request_run(site.store, names, forced=forced)
     if site.settings.redis_url:
         with suppress(Unavailable):  # beat's next tick starts it
             wake_workers(site.settings)

@@ -1,22 +1,28 @@
 """What the routes that answer with a list of apps share."""
 
 import os
-from collections.abc import Mapping
+from dataclasses import fields
 
 import orjson
 from flask import Response
+from werkzeug.datastructures import MultiDict
 
 from recommender.context import LOCATION
+from server.limits import NO_LIMITS, Limits
 from server.lists import Page, Paging, Situation, recommend
 from server.live.follower import Follower
 from server.schemas import ListQuery, PageQuery
+
+type Arguments = MultiDict[str, str]
+
+_LIMITS = {field.name for field in fields(Limits)}
 
 
 def paging(query: PageQuery) -> Paging:
     return Paging(query.n, query.offset, query.cursor, query.order)
 
 
-def situation(query: ListQuery, arguments: Mapping[str, str]) -> Situation:
+def situation(query: ListQuery, arguments: Arguments) -> Situation:
     context = {
         name.removeprefix("context."): value
         for name, value in arguments.items()
@@ -24,12 +30,24 @@ def situation(query: ListQuery, arguments: Mapping[str, str]) -> Situation:
     }
     if query.location:
         context[LOCATION] = query.location
-    return Situation(query.category, query.time, context)
+    return Situation(query.category, query.time, context, query.diversity, limits(query, arguments))
 
 
-def personal_page(
-    live: Follower, user: str, query: ListQuery, arguments: Mapping[str, str]
-) -> Page:
+def limits(query: PageQuery, arguments: Arguments) -> Limits:
+    """`allow`, `deny` and `rule_out` may be repeated. An empty `allow` allows nothing."""
+    if _LIMITS.isdisjoint(arguments):
+        return NO_LIMITS
+    return Limits(
+        tuple(arguments.getlist("allow")) if "allow" in arguments else None,
+        tuple(arguments.getlist("deny")),
+        query.allow_list,
+        query.deny_list,
+        query.caution,
+        tuple(arguments.getlist("rule_out")),
+    )
+
+
+def personal_page(live: Follower, user: str, query: ListQuery, arguments: Arguments) -> Page:
     return recommend(live, user, paging(query), situation(query, arguments))
 
 

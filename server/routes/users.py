@@ -10,8 +10,10 @@ from graph.erasure import erase
 from graph.errors import InvalidInput
 from graph.files import as_stored
 from graph.neighbourhood import profile
+from graph.preferences import Preferences, preferences, set_preferences
 from server import schemas, tokens
 from server.access import allow, caller, follower, reachable
+from server.limits import kinds_of_access
 from server.reports.people import find_people, why_not
 from server.routes.pages import answer, paging, personal_page, situation
 
@@ -57,6 +59,31 @@ def person(id: str) -> dict[str, Any]:
     return profile(reachable().site.store, id)
 
 
+@blueprint.get("/<id:id>/preferences")
+@allow("admin", "service", "token")
+@blueprint.output(schemas.Preferences)
+def wishes(id: str) -> dict[str, Any]:
+    """How cautious a person is, and the kinds of access that they rule out"""
+    found = reachable().site.store.read(lambda tx: preferences(tx, [id]))
+    return _spelled(found.get(id, Preferences()))
+
+
+@blueprint.put("/<id:id>/preferences")
+@allow("admin", "service", "token")
+@blueprint.input(schemas.Preferences, arg_name="body")
+@blueprint.output(schemas.Preferences)
+def set_wishes(id: str, body: schemas.Preferences) -> dict[str, Any]:
+    """Change them, at once
+
+    A field that is left out stays as it is.
+    """
+    live = reachable()
+    ruled_out = None if body.rule_out is None else kinds_of_access(body.rule_out)
+    now = set_preferences(live.site, id, body.caution, ruled_out)
+    live.after_write()
+    return _spelled(now)
+
+
 @blueprint.post("/<id:id>/tokens")
 @allow("admin", "service")
 @blueprint.input(schemas.Lifetime, location="query", arg_name="query")
@@ -87,3 +114,7 @@ def erasure(id: str) -> str:
     discard_copy(live.site)
     live.after_write()
     return ""
+
+
+def _spelled(wishes: Preferences) -> dict[str, Any]:
+    return {"caution": wishes.caution, "rule_out": list(wishes.ruled_out)}

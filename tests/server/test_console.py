@@ -18,7 +18,7 @@ HOSTILE = f"id,name,category,url\n../odd?,{MARKUP},{MARKUP},javascript:alert(1)\
 PAGES = [
     *("/", "/people", "/person?id=alice&app=Stoop+Talk&location=gym", "/apps", f"/app?id={TORCH}"),
     *("/review", "/review?queue=uncertain", "/import", "/jobs", "/keys", "/audit-trail", "/cypher"),
-    *("/fleet", "/fleet?view=changes", "/fleet/check", "/doctor", "/docs"),
+    *("/fleet", "/fleet?view=changes", "/fleet/check", "/quality", "/doctor", "/docs"),
 ]
 expect.set_options(timeout=30_000)
 

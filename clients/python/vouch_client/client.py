@@ -1,7 +1,7 @@
 """Vouch's routes, as methods."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, Literal, Self, TypedDict, Unpack
 
@@ -17,6 +17,9 @@ _CYPHER_SECONDS = 60  # a query may wait 30 seconds for its turn, and then run f
 _POLL_SECONDS = 0.5
 
 
+type Caution = Literal["relaxed", "normal", "strict"]
+
+
 class Filters(TypedDict, total=False):
     n: int
     order: Order
@@ -24,6 +27,13 @@ class Filters(TypedDict, total=False):
     location: str | None
     time: datetime | None
     context: Mapping[str, str] | None
+    diversity: float | None
+    allow: Collection[str] | None
+    deny: Collection[str] | None
+    allow_list: str | None
+    deny_list: str | None
+    caution: Caution | None
+    rule_out: Collection[str] | None
 
 
 class Client:
@@ -64,6 +74,24 @@ class Client:
         while page.next:
             page = self.recommendations(user, cursor=page.next, **filters)
             yield page
+
+    def like(
+        self, apps: Collection[str], *, cursor: str | None = None, **filters: Unpack[Filters]
+    ) -> Page:
+        """For somebody unknown who has these apps."""
+        query = _query(filters) | {"like": _repeated(apps), "cursor": cursor}
+        return parse(Page, self._get("/v1/recommendations", query))
+
+    def trending(self, *, cursor: str | None = None, **filters: Unpack[Filters]) -> Page:
+        return parse(Page, self._get("/v1/trending", _query(filters) | {"cursor": cursor}))
+
+    def set_preferences(
+        self, user: str, *, caution: Caution | None = None, rule_out: Collection[str] | None = None
+    ) -> None:
+        """`None` leaves a setting as it is."""
+        body = {"caution": caution, "rule_out": _repeated(rule_out)}
+        path = f"/v1/users/{segment(user)}/preferences"
+        self._connection.call("PUT", path, body=body, idempotent=True)
 
     def app(self, app: str) -> App:
         return parse(App, self._get(f"/v1/apps/{segment(app)}"))
@@ -149,4 +177,16 @@ def _query(filters: Filters) -> dict[str, Any]:
         raise TypeError(f"There is no filter {unknown[0]!r}. The filters are: {known}.")
     when, context = filters.get("time"), filters.get("context") or {}
     query = {**filters, "time": when and iso_time(when), "context": None}
+    query |= {
+        "allow": _repeated(filters.get("allow")),
+        "deny": _repeated(filters.get("deny")),
+        "rule_out": _repeated(filters.get("rule_out")),
+    }
     return query | {f"context.{key}": value for key, value in context.items()}
+
+
+def _repeated(values: Collection[str] | None) -> list[str] | None:
+    """An empty collection is still sent, for an empty allow list allows nothing."""
+    if values is None:
+        return None
+    return [values] if isinstance(values, str) else [*values] or [""]

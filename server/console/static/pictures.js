@@ -14,25 +14,31 @@ async function chart(canvas) {
   const percent = { style: "percent", maximumFractionDigits: 1 };
   const kinds = {
     rates: { scales: { x: { ticks: { maxTicksLimit: 8 } }, y: { min: 0, ticks: { format: percent } } } },
+    growth: { scales: { x: { title: { display: true, text: "Person–app links" } }, y: { min: 0, title: { display: true, text: "NDCG@10" } } } },
     stacks: { indexAxis: "y", scales: { x: { stacked: true }, y: { stacked: true } } },
   };
   Chart.getChart(canvas)?.destroy();
   Object.assign(Chart.defaults, { color: colour("soft"), borderColor: colour("line") });
   new Chart(canvas, {
-    type: kind === "rates" ? "line" : "bar",
+    type: kind === "stacks" ? "bar" : "line",
     data: {
       labels: labels.map((label) => shorten(label, 24)),
-      datasets: series.map(({ label, data, colour: name }) => ({
-        label,
-        data,
-        backgroundColor: colour(name),
-        borderColor: colour(name),
-      })),
+      datasets: series.flatMap(({ label, data, band, colour: name }) => [
+        { label, data, backgroundColor: colour(name), borderColor: colour(name) },
+        ...(band ?? []).map((edge, upper) => ({
+          data: edge,
+          fill: upper ? "-1" : false,
+          backgroundColor: `${colour(name)}33`,
+          borderWidth: 0,
+          pointRadius: 0,
+          pointHitRadius: 0,
+        })),
+      ]),
     },
     options: {
       animation: false,
       maintainAspectRatio: false,
-      plugins: { legend: { position: "bottom", labels: { boxWidth: 12 } } },
+      plugins: { legend: { position: "bottom", labels: { boxWidth: 12, filter: (item) => item.text } } },
       ...kinds[kind],
     },
   });

@@ -1,0 +1,177 @@
+"""Vouch beside baselines, on a part of the installation's data that no model here has seen."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
+
+from recommender.affinity.matrices import Matrices, to_matrices
+from recommender.affinity.products import (
+    Array,
+    binary,
+    row_numbers,
+    scale_columns,
+    top_entries,
+    with_values,
+)
+from recommender.context import LOCATION
+from recommender.evaluation.baselines import baselines
+from recommender.evaluation.holdout import MIN_APPS, TOP, Holdout, holdouts
+from recommender.evaluation.measures import Shop, estimates, mean, ndcgs
+from recommender.evidence import Evidence
+from recommender.ranking.learning import learn
+from recommender.ranking.model import Model, Query, Shelf
+from recommender.ranking.signals import Signals
+from recommender.ranking.training import build
+
+FEWEST = 20  # people to test on
+SHARES = (0.125, 0.25, 0.5)  # of the data, beside all of it
+VOUCH = "Vouch"
+
+type Row = dict[str, Any]
+
+
+class TooLittleData(Exception):
+    pass
+
+
+def evaluate(evidence: Evidence, gate: pl.DataFrame, progress: Callable[[str], None]) -> Row:
+    """`gate` has each app's id, whether it is `allowed`, its `risk` (0 to 1), and if it is `risky`.
+
+    Returns rows for the `comparison`, for the `gains` from each kind of evidence, and for the
+    `growth` of quality with data.
+    """
+    with threadpool_limits(1):
+        data = to_matrices(evidence)
+        gate = data.apps.select("id").join(gate, on="id", how="left", maintain_order="left")
+        progress("Training without the held-out apps")
+        trial = _Trial(data, gate.fill_null(strategy="zero"), progress)
+        return {
+            "comparison": [*trial.comparison()],
+            "gains": [*trial.gains()],
+            "growth": [*trial.growth()],
+        }
+
+
+class _Trial:
+    def __init__(self, data: Matrices, gate: pl.DataFrame, progress: Callable[[str], None]) -> None:
+        self._data, self._progress = data, progress
+        self._shelf = Shelf(gate["allowed"].to_numpy(), gate["risk"].cast(pl.Float32).to_numpy())
+        self._shop = Shop(data.offered, gate["risky"].to_numpy(), data.labels)
+        # Training's own splits have another seed, and are cut from what this one leaves.
+        split = next(holdouts(data, seed=1))
+        wanted = scale_columns(split.wanted, data.offered)
+        asked = np.flatnonzero(np.diff(wanted.indptr))
+        if len(asked) < FEWEST:
+            raise TooLittleData(
+                f"Only {len(asked)} people could be tested, and it takes {FEWEST}: that is about "
+                f"{2 * FEWEST} who each have {MIN_APPS} or more of the apps on offer."
+            )
+        self._split = split = Holdout(split.seen, split.users[asked], wanted[asked])
+        groups = {"warm": split.warm, "cold": ~split.warm}
+        self._groups = {name: np.flatnonzero(at) for name, at in groups.items() if at.sum() > 1}
+        learned = learn(split.seen, lambda _: None)
+        self._settings = learned.ranker.settings
+        self._model = build(split.seen, learned, split.users)
+        self._lists = self._ask(self._model)
+
+    def comparison(self) -> Iterator[Row]:
+        split = self._split
+        others = baselines(Signals(split.seen, self._settings), split.users)
+        methods = {VOUCH: self._lists, **dict(others)}
+        for group, rows in self._groups.items():
+            for method, lists in methods.items():
+                figures = estimates(lists[rows], split.wanted[rows], self._shop)
+                yield {"group": group, "method": method, "people": len(rows)} | {
+                    name: estimate._asdict() for name, estimate in figures.items()
+                }
+
+    def gains(self) -> Iterator[Row]:
+        """The NDCG that is lost when Vouch is trained again without something."""
+        seen, wanted = self._split.seen, self._split.wanted
+        bare = {
+            "contacts": seen.calls.nnz and replace(seen, calls=_emptied(seen.calls)),
+            "places": (seen.visits.nnz or seen.sightings.nnz)
+            and replace(seen, visits=_emptied(seen.visits), sightings=_emptied(seen.sightings)),
+        }
+        for name, data in bare.items():
+            if data:
+                without = self._ask(self._trained(data, f"without {name}"))
+                yield from self._gain(name, ndcgs(self._lists, wanted), ndcgs(without, wanted))
+        if seen.contexts or seen.sightings.nnz:
+            one, contexts = _occasions(self._data, self._split)
+            model = self._model
+            if seen.contexts:
+                model = self._trained(replace(seen, contexts={}), "without context")
+            told, untold = self._ask(self._model, contexts), self._ask(model)
+            yield from self._gain("context", ndcgs(told, one), ndcgs(untold, one))
+
+    def growth(self) -> Iterator[Row]:
+        """The same test, after training on a random share of who has what."""
+        split = self._split
+        draws = np.random.default_rng(0).random(split.seen.owned.nnz)
+        for share in (*SHARES, 1):
+            # What was left out of training is still not theirs to be offered.
+            data = replace(split.seen.without(draws >= share), hidden=split.seen.hidden)
+            model = self._trained(data, f"on {share:.0%} of the data") if share < 1 else self._model
+            _, popular = next(baselines(Signals(data, self._settings), split.users))
+            for method, lists in (VOUCH, self._ask(model)), ("popular", popular):
+                scores = ndcgs(lists, split.wanted)
+                for group, rows in self._groups.items():
+                    facts = {"group": group, "method": method, "share": share}
+                    yield facts | {"pairs": data.owned.nnz, "ndcg": mean(scores[rows])._asdict()}
+
+    def _gain(self, name: str, whole: Array, without: Array) -> Iterator[Row]:
+        for group, rows in self._groups.items():
+            yield {
+                "group": group,
+                "evidence": name,
+                "ndcg_without": mean(without[rows]).value,
+                "ndcg_with": mean(whole[rows]).value,
+                "gain": mean((whole - without)[rows])._asdict(),
+            }
+
+    def _trained(self, data: Matrices, how: str) -> Model:
+        self._progress(f"Training {how}")
+        return build(data, learn(data, lambda _: None, self._settings), self._split.users)
+
+    def _ask(self, model: Model, contexts: Sequence[Mapping[str, str]] = ()) -> csr_array:
+        """The lists as they would be served, risk and the safety gate included.
+
+        Feedback is left out: only apps that a person never took up have any, which would tell.
+        """
+        lists = []
+        for at, context in zip(self._split.users, contexts or repeat({}), strict=False):
+            user = model.users[at]
+            query = Query(user, TOP, model.hidden(user), context=context)
+            lists.append(model.rank(query, self._shelf).apps)
+        sizes = [len(apps) for apps in lists]
+        heights = np.concatenate([TOP - np.arange(size, dtype=np.float32) for size in sizes])
+        entries = heights, np.concatenate(lists), np.r_[0, np.cumsum(sizes)]
+        return csr_array(entries, shape=self._split.wanted.shape).sorted_indices()
+
+
+def _emptied(matrix: csr_array) -> csr_array:
+    return csr_array(matrix.shape, dtype=np.float32)
+
+
+def _occasions(data: Matrices, split: Holdout) -> tuple[csr_array, list[dict[str, str]]]:
+    """One hidden app of each person, and the context in which they mostly used it."""
+    draws = np.random.default_rng(0).random(split.wanted.nnz) + 1
+    one = binary(top_entries(with_values(split.wanted, draws), 1))
+    keys = row_numbers(data.owned).astype(np.int64) * len(data.apps) + data.owned.indices
+    entries = keys.searchsorted(split.users.astype(np.int64) * len(data.apps) + one.indices)
+    contexts: list[dict[str, str]] = [{} for _ in entries]
+    for key, (values, uses) in {
+        LOCATION: (data.places["id"], data.sightings),
+        **data.contexts,
+    }.items():
+        usual = top_entries(uses[entries], 1)
+        for row, value in zip(row_numbers(usual), values.gather(usual.indices), strict=True):
+            contexts[row][key] = value
+    return one, contexts

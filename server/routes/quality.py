@@ -1,0 +1,41 @@
+from typing import Any
+
+from apiflask import APIBlueprint
+
+from graph.errors import NotFound
+from server import schemas
+from server.access import KEYS, allow, reachable
+from server.quality_schemas import Evaluation, Segments
+from server.reports import quality
+from server.routes.jobs import start_training
+from workers.queue import EVALUATING, read_jobs
+
+blueprint = APIBlueprint("quality", __name__, url_prefix="/v1")
+
+
+@blueprint.get("/evaluation")
+@allow(*KEYS)
+@blueprint.output(Evaluation)
+def evaluation() -> dict[str, Any]:
+    """The latest comparison of Vouch with baselines, on this installation's data"""
+    if report := quality.evaluation(reachable().site.store):
+        return report
+    raise NotFound("Nothing has been evaluated yet. POST to this route, or run `vouch evaluate`.")
+
+
+@blueprint.post("/evaluation")
+@allow("admin")
+@blueprint.output(schemas.Jobs, status_code=202)
+def evaluate() -> dict[str, Any]:
+    """Queue a new one"""
+    site = reachable().site
+    run = start_training(site, [EVALUATING])
+    return {"items": site.store.read(read_jobs).filter(run=run).to_dicts()}
+
+
+@blueprint.get("/segments")
+@allow(*KEYS)
+@blueprint.output(Segments)
+def segments() -> dict[str, Any]:
+    """Groups of people who use apps alike, the largest first"""
+    return {"items": quality.segments(reachable().site.store).to_dicts()}
