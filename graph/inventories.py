@@ -16,18 +16,15 @@ DEVICE = ("user", "device")
 _APP = (*DEVICE, "app")
 
 
-def installed(tx: Transaction, users: Sequence[str] | None = None) -> pl.DataFrame:
-    """(user, device, app, version), for these people or everyone."""
-    held = tx.scan(INSTALLED, HELD) if users is None else tx.neighbours(INSTALLED, users, HELD)
+def installed(tx: Transaction, users: Sequence[str]) -> pl.DataFrame:
+    """(user, device, app, version)."""
+    held = tx.neighbours(INSTALLED, users, HELD)
     return held.select(user="source", device="device", app="target", version="version")
 
 
-def inventories(tx: Transaction, users: Sequence[str] | None = None) -> pl.DataFrame:
+def inventories(tx: Transaction, users: Sequence[str]) -> pl.DataFrame:
     """(user, device, taken, earlier, since): the latest one's time, and the one before it."""
-    columns = (*DEVICE, "taken", "earlier", "since")
-    if users is None:
-        return tx.scan(INVENTORY, columns)
-    return tx.find(INVENTORY, "user", users, columns)
+    return tx.find(INVENTORY, "user", users, (*DEVICE, "taken", "earlier", "since"))
 
 
 def inventory_changes(tx: Transaction, users: Sequence[str] | None = None) -> pl.DataFrame:
@@ -36,6 +33,8 @@ def inventory_changes(tx: Transaction, users: Sequence[str] | None = None) -> pl
     What is installed now is compared with the inventory before each device's latest, which was
     `taken` then; `since` is the earlier one's time.
     """
+    if users is None:
+        users = tx.scan(INVENTORY, ["user"])["user"].to_list()
     return changes_since(inventories(tx, users), installed(tx, users))
 
 

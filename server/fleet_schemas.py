@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field
 
 from graph.files import as_stored
+from server.reports.fleet.views import View
 from server.schemas import Level, Text, Verdict, Window
 
 Standing = Literal["malicious", "high", "unknown", "allowed", "medium", "low"]
@@ -19,7 +20,7 @@ class Whose(BaseModel):
 
 
 class Selection(Whose):
-    only: Literal[Standing, "all"] | None = Field(
+    only: Literal[Standing, "all", ""] | None = Field(
         None, description="Without it, findings and apps are the malicious and high-risk ones"
     )
     search: Text = ""
@@ -29,11 +30,13 @@ class TableQuery(Selection, Window):
     pass
 
 
+class PageQuery(Selection):
+    view: View = "apps"
+
+
 class ExportQuery(Selection):
     format: Literal["csv", "html"] = "csv"
-    view: Literal["findings", "apps", "devices", "changes"] = Field(
-        "findings", description="Of a CSV file. An HTML file has them all"
-    )
+    view: View = Field("findings", description="Of a CSV file. An HTML file has them all")
 
 
 class CheckQuery(ExportQuery):

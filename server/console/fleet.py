@@ -5,7 +5,7 @@ from flask import Response, request
 from graph.errors import InvalidInput, NotFound
 from server.access import allow
 from server.console.pages import asked, paged, render, section
-from server.fleet_schemas import ExportQuery, Whose
+from server.fleet_schemas import ExportQuery, PageQuery, Whose
 from server.reports.fleet.views import NOTE, STANDINGS
 from server.routes.fleet import download, report_on, report_on_list
 
@@ -14,8 +14,8 @@ blueprint = section("fleet")
 
 @blueprint.get("/fleet")
 @allow("admin")
-@blueprint.input(ExportQuery, location="query", arg_name="query")
-def index(query: ExportQuery) -> str:
+@blueprint.input(PageQuery, location="query", arg_name="query")
+def index(query: PageQuery) -> str:
     report = report_on(query)
     return render(
         "fleet.html",

@@ -5,12 +5,16 @@ from weakref import WeakKeyDictionary
 
 import polars as pl
 
+from graph.errors import NotFound
 from graph.records import LOG
-from graph.stores import Store, Transaction
-from server.reports.fleet.survey import Fleet, require_user, survey
+from graph.stores import Store
+from server.reports.fleet.survey import Fleet, require_user, rescored, survey
 
 _MAX_ENTRIES = 20_000  # further behind than this, it is quicker to read everybody
-_PERSONAL = {"events", "preferences", "expiry", "keys", "snapshot"}  # they change no app's risk
+# Kinds of entry in the log. After any other, such as an import or an erasure, all is read again.
+_ABOUT_PEOPLE = {"events", "preferences", "expiry"}
+_ABOUT_APPS = {"app", "apps"}
+_ABOUT_NEITHER = {"keys", "snapshot"}
 
 _kept: WeakKeyDictionary[Store, tuple[int, str | None, Fleet]] = WeakKeyDictionary()
 _surveying = threading.Lock()
@@ -21,28 +25,33 @@ def current_fleet(store: Store, user: str | None = None, device: str | None = No
     if user:
         require_user(store, user)
     fleet = survey(store, [user]) if user else _everybody(store)
-    return fleet if device is None else fleet.only(pl.col("device") == device)
+    if device is not None:
+        fleet = fleet.only(pl.col("device") == device)
+        if fleet.held.is_empty():
+            raise NotFound("No installs are stored for that device.")
+    return fleet
 
 
 def _everybody(store: Store) -> Fleet:
     with _surveying:
-        head, users = store.head(), None
+        head = store.head()
         position, sealed, fleet = _kept.pop(store, (0, None, None))
         if fleet and sealed == head["sealed"]:  # which a restore changes
-            users = store.read(lambda tx: _touched(tx, position, head["position"]))
-        if fleet is None or users is None:
+            fleet = _caught_up(store, fleet, range(position + 1, head["position"] + 1))
+        else:
             fleet = survey(store)
-        elif users:
-            fleet = survey(store, users, fleet.only(~pl.col("user").is_in(users)))
         _kept[store] = head["position"], head["sealed"], fleet
         return fleet
 
 
-def _touched(tx: Transaction, after: int, last: int) -> list[str] | None:
-    """Whom these log entries name, or None if they may have changed more than that."""
-    if not 0 <= last - after <= _MAX_ENTRIES:
-        return None
-    entries = tx.find(LOG, "id", range(after + 1, last + 1), ("kind", "users"))
-    if entries.height < last - after or not set(entries["kind"]) <= _PERSONAL:
-        return None
-    return entries["users"].explode(empty_as_null=False).drop_nulls().unique().to_list()
+def _caught_up(store: Store, fleet: Fleet, unseen: range) -> Fleet:
+    if not 0 <= unseen.stop - unseen.start <= _MAX_ENTRIES:
+        return survey(store)
+    entries = store.read(lambda tx: tx.find(LOG, "id", unseen, ("kind", "users")))
+    kinds = set(entries["kind"])
+    if entries.height < len(unseen) or not kinds <= _ABOUT_PEOPLE | _ABOUT_APPS | _ABOUT_NEITHER:
+        return survey(store)
+    named = entries["users"].explode(empty_as_null=False).drop_nulls().unique().to_list()
+    if named:
+        fleet = survey(store, named, fleet.only(~pl.col("user").is_in(named)))
+    return rescored(store, fleet) if kinds & _ABOUT_APPS else fleet

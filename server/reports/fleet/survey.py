@@ -14,6 +14,7 @@ from graph.versions import installed_versions
 from server.reports.versions import installed_standings
 
 VERSION = ("app", "version")
+_BATCH = 500  # people; a store's rows take far more memory than the frame that they become
 _STEP = ("app", "before", "version")
 _NEVER = pl.lit(None, TIME.value)
 
@@ -34,9 +35,19 @@ class Fleet:
 
 def survey(store: Store, users: Sequence[str] | None = None, rest: Fleet | None = None) -> Fleet:
     """Of these people or everyone, added to the `rest`, whose versions are not scored again."""
-    held, records = store.read(lambda tx: (installed(tx, users), inventories(tx, users)))
-    changes = changes_since(records, held)
-    return _judged(store, held, records.select(*DEVICE, "taken"), changes, rest)
+
+    def read(tx: Transaction) -> list[tuple[pl.DataFrame, ...]]:
+        ids = tx.scan(USER, ["id"])["id"].sort().to_list() if users is None else users
+        starts = range(0, len(ids) or 1, _BATCH)
+        return [_read(tx, ids[at : at + _BATCH]) for at in starts]
+
+    held, inventoried, changes = map(pl.concat, zip(*store.read(read), strict=True))
+    return _judged(store, held, inventoried, changes, rest)
+
+
+def rescored(store: Store, fleet: Fleet) -> Fleet:
+    """After a verdict or a training, which leave the devices as they were."""
+    return _judged(store, fleet.held, fleet.inventoried, fleet.changes.drop("difference"))
 
 
 def survey_list(store: Store, apps: pl.DataFrame, user: str | None, device: str | None) -> Fleet:
@@ -67,6 +78,11 @@ def require_user(store: Store, user: str) -> None:
     """A mistyped id must not look like a person who has nothing dangerous."""
     if store.read(lambda tx: tx.one(USER, user)) is None:
         raise NotFound("There is no such user.")
+
+
+def _read(tx: Transaction, users: Sequence[str]) -> tuple[pl.DataFrame, ...]:
+    held, records = installed(tx, users), inventories(tx, users)
+    return held, records.select(*DEVICE, "taken"), changes_since(records, held)
 
 
 def _judged(

@@ -17,7 +17,7 @@ NOTE = "Permissions show what an app could do, not what it does."
 STANDINGS = ("malicious", "high", "unknown", "allowed", "medium", "low")
 FLAGGED = STANDINGS[:2]
 
-type View = Literal["findings", "apps", "devices", "changes"]
+View = Literal["findings", "apps", "devices", "changes"]
 
 _STANDING = (
     pl.when(level="high", verdict="benign").then(pl.lit("allowed")).otherwise("level")
