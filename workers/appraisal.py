@@ -16,27 +16,21 @@ _KEY = ("id", "permissions_digest")
 def appraise(tx: Transaction, versions: Sequence[tuple[str, Version]]) -> pl.DataFrame:
     """For each, in order, the `risk_` properties that it would get as its app's current version.
 
-    An app must not be its own peer, so the catalogue is scored once for each version of an app.
+    The catalogue is scored once, however many versions there are.
     """
     rows = [each.row() | {"id": app, "permissions_digest": each.digest} for app, each in versions]
     given = as_frame(rows, APP.schema(_KEY))
-    apps = read_assessed(tx)
-    distinct = given.unique(_KEY).sort(_KEY).with_columns(turn=pl.int_range(pl.len()).over("id"))
-    scores = pl.concat(_scored(apps, part) for part in distinct.partition_by("turn"))
+    stored = read_assessed(tx)
+    peers = stored.drop_nulls("permissions")
+    described = stored.select("id", "name", "snippets", "description", "categories")
+    # The first version of an app that is nobody's peer yet joins the catalogue.
+    is_other = pl.col("id").is_in(peers["id"].implode()) | ~pl.col("id").is_first_distinct()
+    own = given.unique(_KEY).sort(_KEY, nulls_last=True).with_columns(other_version=is_other)
+    own = own.join(described, on="id", how="left", maintain_order="left")
+    apps = pl.concat([peers, own], how="diagonal").sort("id", maintain_order=True)
+    scores = assess(apps).select(pl.exclude("app").name.prefix("risk_"))
+    scores = apps.select(*_KEY, "other_version").hstack(scores).drop_nulls("other_version")
     found = given.select(_KEY).join(
         scores, on=_KEY, how="left", nulls_equal=True, maintain_order="left"
     )
-    return found.drop("id").with_columns(risk_digest="permissions_digest")
-
-
-def _scored(apps: pl.DataFrame, versions: pl.DataFrame) -> pl.DataFrame:
-    stored = apps.select(
-        "id", "name", "snippets", "description", "categories", "verdict", was="permissions_digest"
-    )
-    lapsed = (pl.col("verdict") == "benign") & pl.col("was").ne_missing(pl.col(_KEY[1]))
-    own = versions.join(stored, on="id", how="left").with_columns(
-        pl.col("categories").fill_null([]), pl.when(~lapsed).then("verdict")
-    )
-    found = assess(pl.concat([apps.join(own, on="id", how="anti"), own], how="diagonal"))
-    scores = found.select(pl.exclude("app").name.prefix("risk_"), id="app")
-    return versions.select(_KEY).join(scores, on="id")
+    return found.drop("id", "other_version").with_columns(risk_digest="permissions_digest")

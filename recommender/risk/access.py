@@ -27,7 +27,7 @@ _CURRENT_FROM, _OLD_PHONES = 28, 0.25
 
 
 def granted_permissions(apps: pl.DataFrame) -> pl.DataFrame:
-    """(app, permission, access, reach, asked), with those that Android adds, less an app's own.
+    """(app, permission, access, reach, asked, reserved), with what Android adds, less apps' own.
 
     `apps` has (app, id, permissions, max_sdk, target_sdk). `max_sdk` lists `PERMISSION=LEVEL`.
     """
@@ -55,7 +55,7 @@ def granted_permissions(apps: pl.DataFrame) -> pl.DataFrame:
         asked.join(_meanings(asked.select(keys).unique()), on=keys, nulls_equal=True)
         .filter(~own)
         .group_by("app", "access", permission="granted")
-        .agg(pl.max("reach"), pl.any("asked"))
+        .agg(pl.max("reach"), pl.any("asked"), pl.all("reserved"))
     )
 
 
@@ -65,17 +65,18 @@ def _meanings(requests: pl.DataFrame) -> pl.DataFrame:
         full = name and lookup(name).name
         for entry in map(lookup, filter(None, {full, *implied(full, target)})):
             if entry.access != OWN:
-                rows.append((name, target, entry.name, entry.access.id, entry.name == full))
-    more = pl.Schema({"granted": pl.String, "access": pl.String, "asked": pl.Boolean})
+                facts = (entry.name, entry.access.id, entry.name == full, entry.reserved)
+                rows.append((name, target, *facts))
+    more = pl.Schema({"granted": str, "access": str, "asked": bool, "reserved": bool})
     return pl.DataFrame(rows, {**requests.schema, **more}, orient="row")
 
 
 def held_access(granted: pl.DataFrame) -> pl.DataFrame:
-    """(app, access, reach, severity, unattended). Permissions that allow the same count once.
+    """(app, access, reach, reserved, severity, unattended). Permissions of one kind count once.
 
     Serious access is `unattended` in an app that starts with the phone, which need not be opened.
     """
-    held = granted.group_by("app", "access").agg(pl.max("reach"))
+    held = granted.group_by("app", "access").agg(pl.max("reach"), pl.all("reserved"))
     boots = (pl.col("access") == "boot").any().over("app")
     return held.join(KINDS.drop("can"), on="access").with_columns(
         unattended=boots & (pl.col("severity") >= SERIOUS)

@@ -77,6 +77,13 @@ class Permission:
         """Whether it is switched on in the phone's settings, where others are asked for."""
         return "appop" in self.protection or self.name in _SPECIAL_SERVICES
 
+    @property
+    def reserved(self) -> bool:
+        """Whether Android gives it only to its own apps, or through root or a debugger."""
+        guards = self.name.startswith("BIND_")  # a role that the app offers to the system
+        anyone = self.protection.startswith(("normal", "dangerous", "custom", "unknown"))
+        return not (anyone or guards or self.special)
+
 
 _SPECIAL_SERVICES = {
     *("BIND_ACCESSIBILITY_SERVICE", "BIND_AUTOFILL_SERVICE", "BIND_DEVICE_ADMIN"),
@@ -91,7 +98,7 @@ ACCESS = {
 }
 # Each is a kind of access of its own, which an app has if it has both of the pair.
 COMBINATIONS = {
-    Access(id, pair["can"], "combination", ACCESS[pair["of"][0]].severity / 2): tuple(pair["of"])
+    Access(id, pair["can"], "combination", ACCESS[pair["of"][0]].severity): tuple(pair["of"])
     for id, pair in _RUBRIC["combination"].items()
 }
 UNRECOGNISED = ACCESS["unrecognised"]

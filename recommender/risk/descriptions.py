@@ -2,7 +2,7 @@
 
 import numpy as np
 import polars as pl
-from scipy import sparse
+import scipy  # loads `sparse` on first use, which scoring one APK may never reach
 
 from recommender.risk.catalogue import ACCESS
 from recommender.risk.peers import rarity
@@ -105,23 +105,26 @@ def _evidence(
     names = pl.select(number=pl.int_range(word.max(initial=0) + 1)).join(
         names, "number", "left", maintain_order="left"
     )
-    has = sparse.csr_array((np.ones(len(app)), (word, app)), (names.height, voters.height))
+    has = scipy.sparse.csr_array((np.ones(len(app)), (word, app)), (names.height, voters.height))
     asks, needs = _table(held, voters.height), _table(needed, voters.height)
     uses = asks.maximum(needs)
 
     asker, kind = _cells(held)
+    asker = voters["own"].to_numpy()[asker]
     keys = slots[asker]
     real, at = keys > 0, (keys, kind[:, None])
+    own_use = real * uses[asker, kind][:, None]
     alike = has.sum(axis=1)[keys] - real
-    with_use = (has @ uses).toarray()[at] - real
+    with_use = (has @ uses).toarray()[at] - own_use
     total = ((has @ own)[keys] - real * own[asker, None]).sum(axis=1)
-    support = ((has @ (uses * own[:, None])).toarray()[at] - real * own[asker, None]).sum(axis=1)
+    support = ((has @ (uses * own[:, None])).toarray()[at] - own_use * own[asker, None]).sum(axis=1)
+    asking = (has @ asks).toarray()[keys[:, 0], kind] - asks[asker, kind]
     telling = names["focus"].fill_null(0).to_numpy()[keys[:, 0]] >= _TELLING
     return pl.DataFrame(
         {
             "word": names["word"].gather(keys[:, 0]),
             "alike": alike[:, 0].astype(np.int64),
-            "alike_asking": (has @ asks).toarray()[keys[:, 0], kind].astype(np.int64) - 1,
+            "alike_asking": asking.astype(np.int64),
             "votes": total / _MILLION,
             "share": support / total.clip(1),
             "doubted": telling & (with_use <= _DOUBT * alike).all(axis=1),
@@ -134,5 +137,5 @@ def _cells(rows: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return rows["app"].to_numpy(), kinds.to_numpy()
 
 
-def _table(rows: pl.DataFrame, apps: int) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(rows.height), _cells(rows)), (apps, len(ACCESS)))
+def _table(rows: pl.DataFrame, apps: int) -> scipy.sparse.csr_array:
+    return scipy.sparse.csr_array((np.ones(rows.height), _cells(rows)), (apps, len(ACCESS)))

@@ -32,7 +32,10 @@ def rarity(share: pl.Expr) -> pl.Expr:
 def compare_with_category(
     voters: pl.DataFrame, members: pl.DataFrame, held: pl.DataFrame
 ) -> pl.DataFrame:
-    """`held`, with `unusual` (0 to 1) and the evidence for it. `voters` is every (app, vote).
+    """`held`, with `unusual` (0 to 1) and the evidence for it.
+
+    `voters` is every (app, counted, own, vote): whether it is a peer, the row that is left out of
+    its own peers, and that row's vote.
 
     The evidence is the `category` that best explains the access, whether its purpose `needs` it,
     and how many other apps there (`peers`, `peers_asking`) and anywhere (`others`,
@@ -43,18 +46,19 @@ def compare_with_category(
     A category whose name reveals no purpose needs what several of its apps ask for, unless
     several do without. More apps that ask cannot outvote those.
     """
-    vote = pl.col("vote")
+    vote, counted = pl.col("vote"), pl.col("counted").cast(pl.Int64)
+    cast, own_asks = vote * counted, pl.col("own_asks")
     members = members.join(voters, on="app").select(
         *("app", "category", "needs"),
-        peers=pl.len().over("category") - 1,
-        votes=vote.sum().over("category") - vote,
+        peers=counted.sum().over("category") - 1,
+        votes=cast.sum().over("category") - vote,
     )
-    overall = (vote.sum().over("access") - vote + _CATALOGUE_PRIOR * _BASE_SHARE) / (
-        voters["vote"].sum() - vote + _CATALOGUE_PRIOR
+    overall = (cast.sum().over("access") - vote * own_asks + _CATALOGUE_PRIOR * _BASE_SHARE) / (
+        voters.select(cast.sum()).item() - vote + _CATALOGUE_PRIOR
     )
     known, placed = pl.col("needs").is_not_null(), pl.col("category").is_not_null()
     prior = pl.when(known).then(_KNOWN_PURPOSE_PRIOR).otherwise(_UNKNOWN_PURPOSE_PRIOR)
-    asking = vote.sum().over("category", "access") - vote
+    asking = cast.sum().over("category", "access") - vote * own_asks
     share = (asking + prior * pl.col("overall")) / (pl.col("votes") + prior)
     doing_without = pl.col("peers") - pl.col("peers_asking")
     customary = placed & (pl.col("peers_asking") >= _WITNESSES) & (doing_without < _WITNESSES)
@@ -64,11 +68,14 @@ def compare_with_category(
     return (
         held.lazy()
         .join(voters.lazy(), on="app")
+        .with_columns(own_asks=counted.max().over("own", "access"))
         .with_columns(
-            others=voters.height - 1, others_asking=pl.len().over("access") - 1, overall=overall
+            others=voters["counted"].sum() - 1,
+            others_asking=counted.sum().over("access") - own_asks,
+            overall=overall,
         )
         .join(members.lazy(), on="app", how="left")
-        .with_columns(peers_asking=pl.len().over("category", "access") - 1)
+        .with_columns(peers_asking=counted.sum().over("category", "access") - own_asks)
         .with_columns(
             rarity=pl.when(placed).then(rarity(share)).otherwise(unplaced),
             needs=pl.when(known)
@@ -78,6 +85,6 @@ def compare_with_category(
         .with_columns(unusual=pl.when("needs").then(0.0).otherwise("rarity"))
         .sort("unusual", ~pl.col("needs"), "category")
         .unique(["app", "access"], keep="first")
-        .drop("vote", "votes", "rarity", "overall")
+        .drop("counted", "own", "own_asks", "vote", "votes", "rarity", "overall")
         .collect()
     )

@@ -6,22 +6,33 @@ from recommender.risk.levels import HIGH_FROM, MEDIUM_FROM
 
 # Access that fits the purpose earns at most this many points: enough for `medium`, never `high`.
 _EXPOSURE_POINTS = 45
-_EXPOSURE_SCALE = 100
-_POINTS_SCALE = 80
+_EXPOSURE_SCALE = 80
+_POINTS_SCALE = 72
+# Above 1, so that a heap of small things does not pass for a grave one.
+_POWER = 1.5
 
 
 def points(unusual: pl.Expr) -> pl.Expr:
-    """Each row's part of its app's 45 · (1 − exp(−Σ severity / 100)) + Σ severity · unusual."""
+    """Each row's part of its app's 45 · (1 − exp(−‖severity‖ / 80)) + ‖severity · unusual‖.
+
+    ‖x‖ = (Σ x^1.5)^(1 / 1.5)
+    """
     severity = pl.col("severity") * pl.col("reach") * (1 + pl.col("unattended"))
-    exposure = total(severity)
-    return severity * (
-        unusual + _EXPOSURE_POINTS * _saturate(exposure / _EXPOSURE_SCALE) / exposure
-    )
+    exposure, of_exposure = _norm(severity)
+    excess, of_excess = _norm(severity * unusual)
+    exposed = _EXPOSURE_POINTS * _saturate(exposure / _EXPOSURE_SCALE)
+    return exposed * of_exposure + excess * of_excess
+
+
+def _norm(value: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """Each app's norm, and each row's share of it."""
+    power = value**_POWER
+    return total(power) ** (1 / _POWER), power / total(power).clip(1e-9)
 
 
 def total(value: pl.Expr) -> pl.Expr:
-    """Each app's total, added up in whole millionths so that row order cannot change it."""
-    return (value * 1e6).round().cast(pl.Int64).sum().over("app") / 1e6
+    """Each app's total, added up in whole billionths so that row order cannot change it."""
+    return (value * 1e9).round().cast(pl.Int64).sum().over("app") / 1e9
 
 
 def score(points: pl.Expr) -> pl.Expr:

@@ -32,7 +32,8 @@ def reason() -> pl.Expr:
         .otherwise(pl.lit(""))
     )
     old = pl.when(pl.col("reach") < 1).then(pl.lit(" on old phones")).otherwise(pl.lit(""))
-    return pl.format("Can {}{}{}", "can", old, comparison)
+    rights = pl.when("reserved").then(pl.lit(" if given system rights")).otherwise(pl.lit(""))
+    return pl.format("Can {}{}{}{}", "can", old, rights, comparison)
 
 
 def _who_else(group: str, noun: pl.Expr) -> pl.Expr:

@@ -10,7 +10,6 @@ from recommender.risk.levels import HIGH_FROM
 from recommender.risk.peers import WITHOUT_CATEGORY, compare_with_category
 from recommender.risk.points import level, level_floor, points, score, total
 from recommender.risk.reasons import NO_DATA, NO_PERMISSIONS, reason
-from recommender.risk.suspicion import suspicion
 from recommender.risk.verdicts import examples, learned_points
 
 # From here up, apps described alike show that the category does not explain an access.
@@ -20,6 +19,7 @@ _INPUTS = pl.Schema(
         **dict.fromkeys(("id", "name", "snippets", "description", "verdict"), pl.String()),
         **dict.fromkeys(("categories", "permissions", "max_sdk"), pl.List(pl.String)),
         "target_sdk": pl.Int64(),
+        "other_version": pl.Boolean(),
     }
 )
 
@@ -28,9 +28,11 @@ def assess(apps: pl.DataFrame) -> pl.DataFrame:
     """(app, score, level, reason, contributions, access, suspicion), ordered by id.
 
     `apps` has id, categories and permissions, and may have name, snippets, description, verdict,
-    target_sdk and max_sdk (a list of `PERMISSION=LEVEL`).
-    Null permissions mean no data: such an app
-    is `unknown`, and is nobody's peer.
+    target_sdk and max_sdk (a list of `PERMISSION=LEVEL`). Null permissions mean no data: such an
+    app is `unknown`, and is nobody's peer.
+
+    A row marked `other_version` repeats the id, text and categories of an app with permissions. It
+    is scored as if it took that app's place, moves no other score, and follows it in the result.
 
     `contributions` is a JSON list of {access, points, reason}, the largest first, whose points add
     up to the score. `access` lists the ids of the app's kinds of access.
@@ -38,24 +40,28 @@ def assess(apps: pl.DataFrame) -> pl.DataFrame:
     apps = apps.select(
         (pl.col(name) if name in apps else pl.lit(None)).cast(dtype).alias(name)
         for name, dtype in _INPUTS.items()
-    ).sort("id")
+    )
+    apps = apps.with_columns(counted=pl.col("other_version").ne_missing(True))
+    apps = apps.sort("id", ~pl.col("counted"), maintain_order=True).with_row_index("row")
     known = apps.filter(pl.col("permissions").is_not_null()).with_row_index("app")
     granted, members = granted_permissions(known), purposes.memberships(known)
     held, asked = _compare(known, granted, members), granted.filter("asked").drop("asked")
     if (judged := examples(known, asked)).height:
+        from recommender.risk.suspicion import suspicion  # takes a second to load
+
         chances = suspicion(judged, asked, members, _by_app(known, held, total(pl.col("points"))))
         held = _heed_verdicts(known, judged, asked, held)
     else:
         chances = pl.repeat(None, known.height, dtype=pl.Float64, eager=True)
-    findings = known.select("app", "id", suspicion=chances).join(_explain(held), "app", "left")
+    findings = known.select("app", "row", suspicion=chances).join(_explain(held), "app", "left")
     findings = findings.select(
-        *("id", "suspicion", pl.col("score").fill_null(0.0), pl.col("access").fill_null([])),
+        *("row", "suspicion", pl.col("score").fill_null(0.0), pl.col("access").fill_null([])),
         pl.col("reason").fill_null(NO_PERMISSIONS),
         pl.col("contributions").fill_null("[]"),
     )
     return (
-        apps.select("id")
-        .join(findings, "id", "left", maintain_order="left")
+        apps.select("row", "id")
+        .join(findings, "row", "left", maintain_order="left")
         .select(
             pl.col("id").alias("app"),
             "score",
@@ -84,9 +90,12 @@ def _compare(apps: pl.DataFrame, granted: pl.DataFrame, members: pl.DataFrame) -
     )
     unexcused = with_combinations(held).with_columns(points=points(pl.col("beyond")))
     alone = _by_app(apps, unexcused, _scored(pl.col("points"), pl.col("beyond")))
-    voters = apps.select("app", vote=(alone < HIGH_FROM).cast(pl.Int64))
+    # Every version of an app leaves the current one, `own`, out of its peers.
+    voters = apps.select("app", "counted", own=pl.min("app").over("id")).with_columns(
+        vote=pl.lit(alone < HIGH_FROM).cast(pl.Int64).gather("own")
+    )
     held = compare_with_category(voters, members, held)
-    held = compare_with_described(keywords(apps, members), voters, needed, held)
+    held = compare_with_described(keywords(apps.filter("counted"), members), voters, needed, held)
     return with_combinations(held).with_columns(
         plain=points(pl.col("beyond") * pl.when("grave").then(1).otherwise(WITHOUT_CATEGORY)),
         points=points(pl.col("described")),
@@ -119,11 +128,12 @@ def _explain(held: pl.DataFrame) -> pl.DataFrame:
     final = pl.max_horizontal(_scored(pl.col("points"), pl.col("described")), floor)
     so_far = pl.col("points").cum_sum().over("app") / total(pl.col("points"))
     reached = (100 * pl.col("score") * so_far).round()
+    is_kind = pl.col("access").is_in(list(ACCESS))  # and not a combination
     rows = (
         held.with_columns(score=final)
         .join(KINDS.select("access", "can"), on="access")
         .select("app", "access", "score", pl.col("points").round(6), reason=reason())
-        .sort("app", -pl.col("points"), "access")
+        .sort("app", -pl.col("points"), ~is_kind, "access")
         .with_columns(reached=reached)
         .with_columns(
             points=pl.col("reached").diff().over("app").fill_null(pl.col("reached")) / 100
@@ -135,7 +145,7 @@ def _explain(held: pl.DataFrame) -> pl.DataFrame:
         .group_by("app")
         .agg(
             pl.first("score", "reason"),
-            pl.col("access").filter(pl.col("access").is_in(list(ACCESS))).sort(),
+            pl.col("access").filter(is_kind).sort(),
             "item",
         )
         .with_columns(contributions=pl.format("[{}]", pl.col("item").list.join(",")))

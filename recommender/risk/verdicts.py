@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
-from scipy import sparse
+import scipy  # loads `sparse` on first use, which scoring one APK may never reach
 
 if TYPE_CHECKING:
     from lightgbm import Booster
@@ -54,9 +54,11 @@ def commonest(requests: pl.DataFrame, column: str, among: pl.DataFrame) -> pl.Da
     return kept.head(_MAX_FEATURES).select(column).with_row_index("feature")
 
 
-def matrix(entries: pl.DataFrame, value: pl.Series, shape: tuple[int, int]) -> sparse.csr_array:
+def matrix(
+    entries: pl.DataFrame, value: pl.Series, shape: tuple[int, int]
+) -> scipy.sparse.csr_array:
     at = (entries[name].to_numpy().astype(np.int32) for name in ("app", "feature"))
-    return sparse.csr_array((value.to_numpy(), tuple(at)), shape)
+    return scipy.sparse.csr_array((value.to_numpy(), tuple(at)), shape)
 
 
 def learned_points(
@@ -73,7 +75,9 @@ def learned_points(
     if features.is_empty():
         return 1.0, entries.select("app", "access", learned="reach")
     # The last row is an app that asks for nothing.
-    asks = sparse.csr_matrix(matrix(entries, entries["reach"], (len(plain) + 1, len(features))))
+    asks = scipy.sparse.csr_matrix(
+        matrix(entries, entries["reach"], (len(plain) + 1, len(features)))
+    )
     rows = examples["app"].to_numpy()
     model = _boost(asks[rows], examples)
     odds = np.asarray(model.predict(asks, raw_score=True, num_threads=1))
@@ -89,7 +93,7 @@ def learned_points(
     return 1 - say, shares.select("app", "access", learned=pl.lit(earned).gather("app") * share)
 
 
-def _boost(asks: sparse.csr_matrix, examples: pl.DataFrame) -> Booster:
+def _boost(asks: scipy.sparse.csr_matrix, examples: pl.DataFrame) -> Booster:
     import lightgbm  # slow to load, and most catalogues have too few verdicts to need it
 
     malicious = examples["malicious"].to_numpy()
@@ -99,7 +103,7 @@ def _boost(asks: sparse.csr_matrix, examples: pl.DataFrame) -> Booster:
     return lightgbm.train(settings, lightgbm.Dataset(asks, malicious, weight=weights), _ROUNDS)
 
 
-def _effects(model: Booster, asks: sparse.csr_matrix) -> pl.Series:
+def _effects(model: Booster, asks: scipy.sparse.csr_matrix) -> pl.Series:
     """Each permission's mean Shapley value where it is asked for, in thousandths from 1 up."""
     sample = asks[:: 1 + asks.shape[0] // _EXPLAINED].toarray()
     values = np.asarray(model.predict(sample, pred_contrib=True, num_threads=1))[:, :-1]

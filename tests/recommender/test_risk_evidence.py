@@ -158,3 +158,18 @@ def test_an_apps_own_verdict_does_not_raise_its_suspicion(learned):
 
 def test_row_order_does_not_change_what_is_learned(rows, learned):
     assert_frame_equal(scores(rows[::-1]), learned, check_exact=True)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_another_version_scores_as_it_would_in_its_apps_place_and_moves_no_other(seed):
+    random = Random(seed)
+    rows = [
+        row | {"permissions": random.sample([*SMS, *MILD], 3), "categories": [random.choice("AB")]}
+        for row in DESCRIBED[::4]
+    ]
+    versions = [rows[n] | {"permissions": random.sample([*SMS, *MILD], 5)} for n in (0, 0, 9)]
+    together = scores([*rows, *(row | {"other_version": True} for row in versions)])
+    is_current = pl.col("app").is_first_distinct()
+    assert_frame_equal(together.filter(is_current), scores(rows))
+    alone = [finding(it, [row for row in rows if row["id"] != it["id"]]) for it in versions]
+    assert together.filter(~is_current).to_dicts() == sorted(alone, key=lambda row: row["app"])
