@@ -83,8 +83,8 @@ def compare_with_category(
             .otherwise(customary),
         )
         .with_columns(unusual=pl.when("needs").then(0.0).otherwise("rarity"))
-        .sort("unusual", ~pl.col("needs"), "category")
-        .unique(["app", "access"], keep="first")
         .drop("counted", "own", "own_asks", "vote", "votes", "rarity", "overall")
+        .sort("app", "unusual", ~pl.col("needs"), "category")
+        .unique(["app", "access"], keep="first", maintain_order=True)
         .collect()
     )

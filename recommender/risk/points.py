@@ -8,26 +8,30 @@ from recommender.risk.levels import HIGH_FROM, MEDIUM_FROM
 _EXPOSURE_POINTS = 45
 _EXPOSURE_SCALE = 80
 _POINTS_SCALE = 72
-# Above 1, so that a heap of small things does not pass for a grave one.
-_POWER = 1.5
 
 
-def points(unusual: pl.Expr) -> pl.Expr:
-    """Each row's part of its app's 45 · (1 − exp(−‖severity‖ / 80)) + ‖severity · unusual‖.
+def with_points(held: pl.DataFrame, **unusual: pl.Expr) -> pl.DataFrame:
+    """A column for each measure of how unusual access is, with each row's part of its app's points.
 
-    ‖x‖ = (Σ x^1.5)^(1 / 1.5)
+    points = 45 · (1 − exp(−‖severity‖ / 80)) + ‖severity · unusual‖
     """
     severity = pl.col("severity") * pl.col("reach") * (1 + pl.col("unattended"))
-    exposure, of_exposure = _norm(severity)
-    excess, of_excess = _norm(severity * unusual)
-    exposed = _EXPOSURE_POINTS * _saturate(exposure / _EXPOSURE_SCALE)
-    return exposed * of_exposure + excess * of_excess
+    exposure, share = _norm(held, severity)
+    exposed = _EXPOSURE_POINTS * _saturate(exposure / _EXPOSURE_SCALE) * share
+    for name, measure in unusual.items():
+        excess, share = _norm(held, severity * measure)
+        held = held.with_columns((exposed + excess * share).alias(name))
+    return held
 
 
-def _norm(value: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
-    """Each app's norm, and each row's share of it."""
-    power = value**_POWER
-    return total(power) ** (1 / _POWER), power / total(power).clip(1e-9)
+def _norm(held: pl.DataFrame, value: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """Each app's (Σ value^1.5)^(2/3), and each row's share of it.
+
+    In a plain sum, a heap of small things would pass for a grave one.
+    """
+    powers = held.select("app", power=value * value.sqrt())
+    own, whole = (pl.lit(c) for c in powers.select("power", whole=total(pl.col("power"))))
+    return whole.cbrt() ** 2, own / whole.clip(1e-9)
 
 
 def total(value: pl.Expr) -> pl.Expr:

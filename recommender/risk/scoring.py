@@ -8,7 +8,7 @@ from recommender.risk.catalogue import ACCESS, GRAVE
 from recommender.risk.descriptions import compare_with_described, keywords
 from recommender.risk.levels import HIGH_FROM
 from recommender.risk.peers import WITHOUT_CATEGORY, compare_with_category
-from recommender.risk.points import level, level_floor, points, score, total
+from recommender.risk.points import level, level_floor, score, total, with_points
 from recommender.risk.reasons import NO_DATA, NO_PERMISSIONS, reason
 from recommender.risk.verdicts import examples, learned_points
 
@@ -88,7 +88,7 @@ def _compare(apps: pl.DataFrame, granted: pl.DataFrame, members: pl.DataFrame) -
     held = held.with_columns(
         beyond=pl.col("named").is_null().cast(pl.Float64), grave=pl.col("severity") >= GRAVE
     )
-    unexcused = with_combinations(held).with_columns(points=points(pl.col("beyond")))
+    unexcused = with_points(with_combinations(held).sort("app"), points=pl.col("beyond"))
     alone = _by_app(apps, unexcused, _scored(pl.col("points"), pl.col("beyond")))
     # Every version of an app leaves the current one, `own`, out of its peers.
     voters = apps.select("app", "counted", own=pl.min("app").over("id")).with_columns(
@@ -96,10 +96,11 @@ def _compare(apps: pl.DataFrame, granted: pl.DataFrame, members: pl.DataFrame) -
     )
     held = compare_with_category(voters, members, held)
     held = compare_with_described(keywords(apps.filter("counted"), members), voters, needed, held)
-    return with_combinations(held).with_columns(
-        plain=points(pl.col("beyond") * pl.when("grave").then(1).otherwise(WITHOUT_CATEGORY)),
-        points=points(pl.col("described")),
-        undescribed=points(pl.col("unusual")),
+    return with_points(
+        with_combinations(held).sort("app"),
+        plain=pl.col("beyond") * pl.when("grave").then(1).otherwise(WITHOUT_CATEGORY),
+        points=pl.col("described"),
+        undescribed=pl.col("unusual"),
     )
 
 
@@ -108,7 +109,7 @@ def _heed_verdicts(
 ) -> pl.DataFrame:
     unneeded = asked.join(held.filter(~pl.col("needs")), ["app", "access"], "semi")
     kept, learned = learned_points(judged, unneeded, _by_app(apps, held, total(pl.col("plain"))))
-    return held.join(learned, ["app", "access"], "left").with_columns(
+    return held.join(learned, ["app", "access"], "left", maintain_order="left").with_columns(
         pl.col("points", "undescribed") * kept + pl.col("learned").fill_null(0)
     )
 
@@ -131,7 +132,7 @@ def _explain(held: pl.DataFrame) -> pl.DataFrame:
     is_kind = pl.col("access").is_in(list(ACCESS))  # and not a combination
     rows = (
         held.with_columns(score=final)
-        .join(KINDS.select("access", "can"), on="access")
+        .with_columns(can=pl.col("access").replace_strict(KINDS["access"], KINDS["can"]))
         .select("app", "access", "score", pl.col("points").round(6), reason=reason())
         .sort("app", -pl.col("points"), ~is_kind, "access")
         .with_columns(reached=reached)

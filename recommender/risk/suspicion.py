@@ -7,12 +7,13 @@ from scipy.special import expit, logit
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold
-from sklearn.utils import gen_batches
+from sklearn.tree import ExtraTreeClassifier
 
 from recommender.risk.verdicts import commonest, matrix
 
 _FOLDS = 5
 _TREES = 80
+_DEPTH = 40  # bounds the time that verdicts with no pattern take
 _BATCH = 5000
 # A model sees at most this many apps of each verdict, which bounds the time and memory of fitting.
 _MAX_SAMPLES = 15_000
@@ -26,17 +27,22 @@ def suspicion(
     """A probability for each app. `points` are those that need no verdicts.
 
     A forest and a logistic regression are blended and calibrated on their out-of-fold guesses.
-    An app with a verdict keeps that guess, made without its family; the rest get the folds' mean.
+    An app with a verdict keeps that guess, made without its family; the rest get a forest of the
+    same size, drawn from all the folds, and the mean of their lines.
     """
     inputs = _features(examples, granted, members, points)
     rows, malicious = examples["app"].to_numpy(), examples["malicious"].to_numpy()
     unjudged = np.setdiff1d(np.arange(len(points)), rows)
     guesses = np.zeros((len(points), 2))
     folds = StratifiedGroupKFold(_FOLDS, shuffle=True, random_state=0)
+    trees: list[ExtraTreeClassifier] = []
     for fit, held in folds.split(rows, malicious, examples["family"].to_numpy()):
-        asked = np.r_[rows[held], unjudged]
-        guesses[asked] += _guess(inputs[rows[fit]], malicious[fit], inputs[asked])
-    guesses[unjudged] /= _FOLDS
+        forest, line = _fit(inputs[rows[fit]], malicious[fit])
+        asked = inputs[rows[held]]
+        guesses[rows[held]] = np.c_[_vote(forest, asked), line.decision_function(asked)]
+        guesses[unjudged, 1] += line.decision_function(inputs)[unjudged] / _FOLDS
+        trees += forest[: _TREES // _FOLDS]
+    guesses[unjudged, 0] = _vote(trees, inputs[unjudged])
     odds = LogisticRegression().fit(guesses[rows], malicious).decision_function(guesses)
     return pl.Series(expit(odds + _shift(odds[unjudged], malicious)).round(6))
 
@@ -55,17 +61,26 @@ def _features(
     return sparse.hstack(blocks, format="csr", dtype=np.float32)
 
 
-def _guess(known: sparse.csr_array, malicious: np.ndarray, asked: sparse.csr_array) -> np.ndarray:
-    """Log odds by each of the two models."""
+def _fit(
+    known: sparse.csr_array, malicious: np.ndarray
+) -> tuple[list[ExtraTreeClassifier], LogisticRegression]:
     sides = (np.flatnonzero(malicious == side) for side in (True, False))
     sample = np.concatenate([rows[:: 1 + len(rows) // _MAX_SAMPLES] for rows in sides])
     known, malicious = known[sample], malicious[sample]
-    forest = ExtraTreesClassifier(_TREES, random_state=0)
-    forest.fit(known.toarray(), malicious)
-    batches = gen_batches(asked.shape[0], _BATCH)
-    share = np.concatenate([forest.predict_proba(asked[part].toarray())[:, 1] for part in batches])
+    forest = ExtraTreesClassifier(_TREES, max_depth=_DEPTH, n_jobs=-1, random_state=0)
+    forest.fit(known, malicious)
     line = LogisticRegression(alpha=3, solver="newton-cholesky").fit(known, malicious)
-    return np.column_stack([logit(0.01 + 0.98 * share), line.decision_function(asked)])
+    return forest.estimators_, line
+
+
+def _vote(trees: list[ExtraTreeClassifier], asked: sparse.csr_array) -> np.ndarray:
+    """The log odds of the trees' mean answer."""
+    share = np.zeros(asked.shape[0])
+    for start in range(0, len(share), _BATCH):
+        batch = asked[start : start + _BATCH].toarray()
+        for tree in trees:
+            share[start : start + _BATCH] += tree.predict_proba(batch, check_input=False)[:, 1]
+    return np.asarray(logit(0.01 + 0.98 * share / len(trees)))
 
 
 def _shift(odds: np.ndarray, malicious: np.ndarray) -> float:

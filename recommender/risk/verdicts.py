@@ -23,7 +23,7 @@ _BOOSTING = {
     "num_threads": 1,
     "verbose": -1,
 }
-_EXPLAINED = 300
+_EXPLAINED = 150
 
 
 def examples(apps: pl.DataFrame, granted: pl.DataFrame) -> pl.DataFrame:

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from random import Random
 
 import polars as pl
@@ -262,3 +264,20 @@ def test_a_permission_for_old_phones_alone_costs_less():
     )
     assert (old["level"], old["reason"]) == ("low", "Can send SMS on old phones")
     assert recent == always == one(permissions=["SEND_SMS"])
+
+
+def test_the_reason_says_when_android_reserves_the_access_for_its_own_apps():
+    assert one(permissions=["INSTALL_PACKAGES", "INTERNET"])["reason"] == (
+        "Can install apps without asking if given system rights"
+    )
+    for asks in (["BIND_DEVICE_ADMIN", "MANAGE_DEVICE_ADMINS"], ["SYSTEM_ALERT_WINDOW"]):
+        assert "system rights" not in one(permissions=asks)["reason"]
+
+
+def test_scoring_a_lone_app_loads_no_learner():
+    code = (
+        "import sys, polars, recommender.risk.scoring as s;"
+        "s.assess(polars.DataFrame({'id': ['a'], 'permissions': [['CAMERA']]}));"
+        "assert not {'sklearn', 'lightgbm', 'scipy.sparse'} & {*sys.modules}"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
