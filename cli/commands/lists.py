@@ -112,7 +112,9 @@ def preferences(
         if caution or rule_out:
             set_preferences(site, user, caution, kinds_of_access(rule_out) if rule_out else None)
         now = site.store.read(lambda tx: preferences(tx, [user])).get(user, Preferences())
-    columns = pl.Schema({"user": pl.String, "caution": pl.String, "rule_out": pl.List(pl.String)})
+    columns = pl.Schema(
+        {"user": pl.String(), "caution": pl.String(), "rule_out": pl.List(pl.String)}
+    )
     show(pl.DataFrame([(user, now.caution, [*now.ruled_out])], columns, orient="row"), format)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -13,19 +12,15 @@ from threadpoolctl import threadpool_limits
 from recommender.affinity.matrices import Matrices, to_matrices
 from recommender.affinity.products import (
     Array,
-    binary,
-    row_numbers,
     scale_columns,
-    top_entries,
-    with_values,
 )
-from recommender.context import LOCATION
 from recommender.evaluation.baselines import baselines
-from recommender.evaluation.holdout import MIN_APPS, TOP, Holdout, holdouts
+from recommender.evaluation.holdout import MIN_APPS, Holdout, holdouts
 from recommender.evaluation.measures import Shop, estimates, mean, ndcgs
+from recommender.evaluation.requests import occasions, served
 from recommender.evidence import Evidence
 from recommender.ranking.learning import learn
-from recommender.ranking.model import Model, Query, Shelf
+from recommender.ranking.model import Model, Shelf
 from recommender.ranking.signals import Signals
 from recommender.ranking.training import build
 
@@ -104,7 +99,7 @@ class _Trial:
                 without = self._ask(self._trained(data, f"without {name}"))
                 yield from self._gain(name, ndcgs(self._lists, wanted), ndcgs(without, wanted))
         if seen.contexts or seen.sightings.nnz:
-            one, contexts = _occasions(self._data, self._split)
+            one, contexts = occasions(self._data, self._split)
             model = self._model
             if seen.contexts:
                 model = self._trained(replace(seen, contexts={}), "without context")
@@ -141,37 +136,8 @@ class _Trial:
         return build(data, learn(data, lambda _: None, self._settings), self._split.users)
 
     def _ask(self, model: Model, contexts: Sequence[Mapping[str, str]] = ()) -> csr_array:
-        """The lists as they would be served, risk and the safety gate included.
-
-        Feedback is left out: only apps that a person never took up have any, which would tell.
-        """
-        lists = []
-        for at, context in zip(self._split.users, contexts or repeat({}), strict=False):
-            user = model.users[at]
-            query = Query(user, TOP, model.hidden(user), context=context)
-            lists.append(model.rank(query, self._shelf).apps)
-        sizes = [len(apps) for apps in lists]
-        heights = np.concatenate([TOP - np.arange(size, dtype=np.float32) for size in sizes])
-        entries = heights, np.concatenate(lists), np.r_[0, np.cumsum(sizes)]
-        return csr_array(entries, shape=self._split.wanted.shape).sorted_indices()
+        return served(model, self._split.users, self._shelf, contexts)
 
 
 def _emptied(matrix: csr_array) -> csr_array:
     return csr_array(matrix.shape, dtype=np.float32)
-
-
-def _occasions(data: Matrices, split: Holdout) -> tuple[csr_array, list[dict[str, str]]]:
-    """One hidden app of each person, and the context in which they mostly used it."""
-    draws = np.random.default_rng(0).random(split.wanted.nnz) + 1
-    one = binary(top_entries(with_values(split.wanted, draws), 1))
-    keys = row_numbers(data.owned).astype(np.int64) * len(data.apps) + data.owned.indices
-    entries = keys.searchsorted(split.users.astype(np.int64) * len(data.apps) + one.indices)
-    contexts: list[dict[str, str]] = [{} for _ in entries]
-    for key, (values, uses) in {
-        LOCATION: (data.places["id"], data.sightings),
-        **data.contexts,
-    }.items():
-        usual = top_entries(uses[entries], 1)
-        for row, value in zip(row_numbers(usual), values.gather(usual.indices), strict=True):
-            contexts[row][key] = value
-    return one, contexts

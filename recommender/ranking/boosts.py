@@ -34,12 +34,15 @@ class Pull(NamedTuple):
         return Boost(name, self.apps, self.strengths * (gaps + OVERSHOOT), self.causes)
 
 
-def strongest_pull(lists: Lists, rows: Sequence[int]) -> Pull:
-    """Every app of those rows, with the row that pulls it hardest."""
+def strongest_pull(lists: Lists, rows: Sequence[int], heeds: Sequence[float] = ()) -> Pull:
+    """Every app of those rows, with the row that pulls it hardest. `heeds` scales each row."""
     spans = [lists.span(row) for row in rows]
     apps = np.concatenate([lists.apps[span] for span in spans])
     strengths = np.concatenate([lists.weights[span] for span in spans])
-    causes = np.repeat(rows, [span.stop - span.start for span in spans])
+    sizes = [span.stop - span.start for span in spans]
+    causes = np.repeat(rows, sizes)
+    if heeds:
+        strengths = strengths * np.repeat([heeds[row] for row in rows], sizes)
     if len(rows) == 1:
         return Pull(apps, strengths, causes)
     order = np.lexsort((causes, -strengths, apps))

@@ -6,7 +6,7 @@ from recommender.ranking.query import Boost, Floats, Ints, Ranked
 from recommender.ranking.tables import Tables, find
 
 POOL = 100  # the best apps, among which the order may change
-WEIGHT = 4.0
+WEIGHT = 2.0
 
 
 def diversified(tables: Tables, ranked: Ranked, n: int, diversity: float) -> Ranked:

@@ -20,11 +20,10 @@ from recommender.ranking.ranker import Ranker, Scorer
 from recommender.ranking.signals import Candidates, Settings, Signals
 from recommender.ranking.tables import COLD
 from recommender.ranking.tuning import Tuning, tune
-from recommender.ranking.yardstick import measure
 from recommender.segments.clusters import count_segments
 
 TUNING_LISTS, BLEND_LISTS, NETWORK_LISTS = 1500, 2000, 8000
-NETWORK_PEOPLE = 300  # with three apps; with fewer, the blend ranks alone
+NETWORK_PEOPLE = 400  # with three apps; with fewer, the blend ranks alone
 MEMBERS = 4
 _MOST_SPLITS = 4  # for tuning and for the blend
 
@@ -32,7 +31,8 @@ _MOST_SPLITS = 4  # for tuning and for the blend
 class Learned(NamedTuple):
     ranker: Ranker
     validation: dict[str, Any]
-    yardstick: Array
+    split: Holdout  # the first, on which to try the ranker out
+    signals: Signals  # of that split
 
 
 def learn(
@@ -64,7 +64,7 @@ def learn(
             *in_parallel(lambda each: _Split(each, settings).shortlisted(blend), more),
         ]
         ranker, figures = _with_network(ranker, parts)
-    return Learned(ranker, figures, measure(Scorer(kept.signals, ranker), kept.holdout))
+    return Learned(ranker, figures, kept.holdout, kept.signals)
 
 
 class _Split:

@@ -63,6 +63,10 @@ class Model:
         self._explainer = Explainer(tables, names)
         self._categories = {name.casefold(): at for at, name in enumerate(names.categories)}
         self._contexts = {(key, value): at for at, (key, value) in enumerate(names.contexts)}
+        heeds = fitted.get("heeds", {})
+        self._heeds = [
+            heeds.get("place" if k == LOCATION else "other", 1) for k, _ in names.contexts
+        ]
         self.users = names.users
         self.apps = names.apps
         self.user_index = {user: at for at, user in enumerate(names.users)}
@@ -154,7 +158,7 @@ class Model:
             pulls["recent"] = pulls.pop("similar_apps")
         keys = [(key, normal_value(key, value)) for key, value in query.context.items()]
         if rows := [self._contexts[key] for key in keys if key in self._contexts]:
-            pull = strongest_pull(tables.contexts, rows)
+            pull = strongest_pull(tables.contexts, rows, self._heeds)
             # The person may be one of the three who put an app of their own on a list.
             pulls["context"] = pull if user is None else pull.without(tables.owned[user])
         lifts = []

@@ -1,31 +1,26 @@
 """Learn a model from evidence: tune and weigh on held-out apps, then list from all of them."""
 
 from collections.abc import Callable
-from dataclasses import asdict
-from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from recommender.affinity.matrices import Matrices, to_matrices
-from recommender.affinity.products import Array, relative, top_entries
+from recommender.affinity.products import Array
+from recommender.context import LOCATION
+from recommender.evaluation.holdout import Holdout
+from recommender.evaluation.measures import ndcgs
+from recommender.evaluation.requests import occasions, open_shelf, served
 from recommender.evidence import Evidence
-from recommender.privacy import MIN_PEOPLE
-from recommender.ranking.blend import KNOTS
+from recommender.ranking.assembly import assemble
 from recommender.ranking.learning import Learned, learn
 from recommender.ranking.model import Model
-from recommender.ranking.ranker import Scorer
-from recommender.ranking.reasons import Standing
-from recommender.ranking.shortlists import priors, shortlists
-from recommender.ranking.signals import SIGNALS, Signals
-from recommender.ranking.situations import situations
-from recommender.ranking.tables import COHORTS, Lists, Names, Tables
-from recommender.ranking.trends import trends
-from recommender.ranking.yardstick import refuse_if_worse
+from recommender.ranking.signals import Signals
+from recommender.ranking.yardstick import FEWEST, measure, refuse_if_worse
 
-SERVED_NEIGHBOURS = 50
-POPULAR_QUANTILE = 0.75
+TRIAL_PEOPLE = 1000
+FEWEST_OCCASIONS = 300  # by which to tune how far a request's context counts
+HEEDS = (1, 0.5, 0.25)
 
 
 def fit(
@@ -47,86 +42,30 @@ def fit(
 
 def build(data: Matrices, learned: Learned, listed: Array) -> Model:
     """A model of all the data, with candidates for the users in `listed`."""
-    signals = Signals(data, learned.ranker.settings)
-    contexts, pulls = situations(signals)
-    tables = _tables(signals, learned, pulls, listed)
-    names = Names(
-        users=data.users.to_list(),
-        apps=data.apps["id"].to_list(),
-        app_names=data.apps["name"].fill_null(data.apps["id"]).to_list(),
-        categories=data.categories.to_list(),
-        place_names=data.places["name"].fill_null("the " + data.places["kind"]).to_list(),
-        contexts=contexts,
-    )
-    return Model(tables, names, _report(learned))
+    ranker, split = learned.ranker, learned.split
+    yardstick, heeds = np.empty((0, 3), np.int32), dict.fromkeys(("place", "other"), 1.0)
+    if len(split.users) >= FEWEST:
+        rows = np.sort(np.random.default_rng(0).permutation(len(split.users))[:TRIAL_PEOPLE])
+        split = Holdout(split.seen, split.users[rows], split.wanted[rows])
+        trial = assemble(learned.signals, ranker, split.users)
+        yardstick, heeds = measure(trial, split), _heeds(data, trial, split)
+    model = assemble(Signals(data, ranker.settings), ranker, listed)
+    facts = {"validation": learned.validation, "heeds": heeds}
+    return Model.load(model.arrays() | {"yardstick": yardstick}, model.meta() | facts)
 
 
-def _tables(signals: Signals, learned: Learned, pulls: csr_array, listed: Array) -> Tables:
-    data = signals.data
-    neighbours = relative(relative(signals.walk) + relative(signals.regression.maximum(0)))
-    scorer = Scorer(signals, learned.ranker)
-    short = shortlists(scorer, neighbours, listed)
-    chart = np.argsort(-signals.popularity, kind="stable").astype(np.int32)
-    members = data.labels.T.tocsr()
-    charts = _lists(members[:, chart])
-    return Tables(
-        candidates=Lists(np.r_[0, short.sizes.cumsum()], short.apps, short.scores),
-        parts=short.parts,
-        causes=short.causes,
-        sources=short.sources,
-        cohorts=scorer.cohorts,
-        extremes=short.extremes,
-        hidden=_lists(data.hidden),
-        owned=_lists(data.owned),
-        neighbours=_lists(top_entries(neighbours, SERVED_NEIGHBOURS), weighted=True),
-        alike=_lists(signals.alike, weighted=True),
-        dismissed=_lists(data.dismissed, weighted=True),
-        ignored=_lists(data.ignored, weighted=True),
-        trends=_lists(trends(data, signals.places.widened()), weighted=True),
-        contexts=_lists(pulls, weighted=True),
-        members=_lists(members),
-        charts=Lists(charts.starts, chart[charts.apps], charts.weights),
-        categories=_lists(data.labels),
-        chart=chart,
-        popularity=signals.popularity,
-        priors=priors(signals, learned.ranker.blend),
-        standing=_standing(data),
-        yardstick=learned.yardstick,
-    )
+def _heeds(data: Matrices, trial: Model, split: Holdout) -> dict[str, float]:
+    """How far a request's place, and its other contexts, should pull: whatever finds the most."""
+    wanted, contexts = occasions(data, split)
+    found = {}
+    for kind in "place", "other":
+        told = [
+            {k: v for k, v in c.items() if (k == LOCATION) == (kind == "place")} for c in contexts
+        ]
 
+        def quality(heed: float, kind: str = kind, told: list[dict[str, str]] = told) -> float:
+            model = Model.load(trial.arrays(), trial.meta() | {"heeds": {kind: heed}})
+            return float(ndcgs(served(model, split.users, open_shelf(data), told), wanted).sum())
 
-def _lists(matrix: csr_array, *, weighted: bool = False) -> Lists:
-    matrix = matrix.sorted_indices()
-    weights = matrix.data if weighted else np.empty(0, np.float32)
-    return Lists(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), weights)
-
-
-def _standing(data: Matrices) -> Array:
-    """What can truthfully be said of each app's popularity."""
-    counts = data.user_counts
-    downloads = data.apps["popularity"].fill_nan(0).fill_null(0).to_numpy()
-
-    def leading(values: Array) -> Array:
-        known = values[values > 0]
-        return np.asarray(values >= (np.quantile(known, POPULAR_QUANTILE) if len(known) else 1))
-
-    shared = counts >= MIN_PEOPLE
-    return np.select(
-        [shared & leading(counts), leading(downloads), shared],
-        [Standing.POPULAR, Standing.DOWNLOADED, Standing.USED],
-        Standing.LISTED,
-    ).astype(np.int8)
-
-
-def _report(learned: Learned) -> dict[str, Any]:
-    ranker, settings = learned.ranker, learned.ranker.settings
-    curves = {
-        cohort: dict(zip((*SIGNALS, "popularity"), rows, strict=True))
-        for cohort, rows in zip(COHORTS, ranker.blend.tolist(), strict=True)
-    }
-    return {
-        "tuning": asdict(settings.tuning) | {"segments": settings.segments},
-        "network": ranker.network is not None,
-        "weights": {"affinity": asdict(settings.weights), "knots": list(KNOTS), **curves},
-        "validation": learned.validation,
-    }
+        found[kind] = max(HEEDS, key=quality) if sum(map(bool, told)) >= FEWEST_OCCASIONS else 1
+    return found

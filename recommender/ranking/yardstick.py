@@ -12,12 +12,15 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from recommender.affinity.matrices import Matrices, position
-from recommender.affinity.products import Array, row_numbers, values_at, with_values
-from recommender.evaluation.holdout import TOP, Holdout, holdout, ndcg_of_places, places
-from recommender.ranking.ranker import Ranker, Scorer
+from recommender.affinity.products import Array, row_numbers, values_at
+from recommender.evaluation.holdout import TOP, Holdout, holdout, ndcg_of_places
+from recommender.evaluation.requests import open_shelf, served
+from recommender.ranking.assembly import assemble
+from recommender.ranking.model import Model
+from recommender.ranking.ranker import Ranker
 from recommender.ranking.signals import Signals
 
-PEOPLE, FEWEST = 1000, 50
+FEWEST = 50  # people
 TOLERANCE = 0.1  # of the serving model's NDCG
 ERRORS = 3  # standard errors of the difference
 
@@ -26,16 +29,11 @@ class ClearlyWorse(Exception):
     pass
 
 
-def measure(scorer: Scorer, split: Holdout) -> Array:
+def measure(model: Model, split: Holdout) -> Array:
     """Rows of a user, an app hidden from them, and its place in their list, or TOP if lower."""
-    if len(split.users) < FEWEST:
-        return np.empty((0, 3), np.int32)
-    rows = np.sort(np.random.default_rng(0).permutation(len(split.users))[:PEOPLE])
-    wanted = split.wanted[rows]
-    found, parts, _ = scorer.ranked(split.users[rows])
-    heights = (TOP - places(row_numbers(found.pairs), parts.sum(axis=1))).clip(min=0)
-    got = TOP - values_at(with_values(found.pairs, heights), wanted)
-    return np.column_stack([found.users[row_numbers(wanted)], wanted.indices, got]).astype(np.int32)
+    wanted = split.wanted
+    got = TOP - values_at(served(model, split.users, open_shelf(split.seen)), wanted)
+    return np.column_stack([split.users[row_numbers(wanted)], wanted.indices, got]).astype(np.int32)
 
 
 def refuse_if_worse(data: Matrices, ranker: Ranker, before: Sequence[tuple[str, str, int]]) -> None:
@@ -52,7 +50,7 @@ def refuse_if_worse(data: Matrices, ranker: Ranker, before: Sequence[tuple[str, 
     split = holdout(data, was >= 0)
     if len(split.users) < FEWEST:
         return
-    now = measure(Scorer(Signals(split.seen, ranker.settings), ranker), split)[:, 2]
+    now = measure(assemble(Signals(split.seen, ranker.settings), ranker, split.users), split)[:, 2]
     rows, wanted = row_numbers(split.wanted), np.diff(split.wanted.indptr)
     old, new = (ndcg_of_places(rows, each, wanted) for each in (was[was >= 0], now))
     drops = old - new

@@ -47,7 +47,7 @@ def _names(data: Matrices, pools: csr_array) -> list[str]:
     app_names = data.apps["name"].fill_null(data.apps["id"]).to_list()
     children = [name.rpartition(" > ")[2] for name in data.categories]
     categories = _traits(pools, shares(offered @ shares(data.labels)), children, _LEAST_EXCESS)
-    apps = _traits(pools, offered, app_names, 0)
+    apps = _traits(pools, offered, app_names, _LEAST_EXCESS)
     usual = _traits(pools, habits(data), _habit_names(data), _CLEAR_HABIT)
     names: list[str] = []
     for liked, used, habit in zip(categories, apps, usual, strict=True):

@@ -12,7 +12,7 @@ import pytest
 
 from recommender.ranking.model import Model
 from recommender.ranking.training import fit
-from tests.recommender.worlds import CATEGORIES, ids, listed, shuffled, similar, town
+from tests.recommender.worlds import CATEGORIES, asked, ids, listed, shuffled, similar, town
 
 PEOPLE = [f"person{number}" for number in range(150)]
 WORDING = {
@@ -25,6 +25,7 @@ WORDING = {
     "Goes with": "recent",
     "Popular with people": "segment",
     "Also in": "categories",
+    "Popular in your region": "places",
 }
 
 
@@ -84,6 +85,21 @@ def test_similar_apps_are_full_and_start_alike_at_any_length(model, seed):
         assert all(similar(model, app, n, **state) == whole[:n] for n in (0, 1, 10, 60))
         for item in whole:
             assert sum(item.contributions.values()) == pytest.approx(item.score, abs=1e-9)
+
+
+def test_diversity_spreads_a_list_and_keeps_it_sorted_explained_and_stable(model):
+    kinds = {}
+    for diversity in (0, 0.3, 1):
+        lists = [asked(model, user, diversity=diversity) for user in PEOPLE[:20]]
+        kinds[diversity] = np.mean([len({app[:4] for app in ids(items)}) for items in lists])
+        whole = asked(model, PEOPLE[1], 999, diversity=diversity)
+        assert all(
+            asked(model, PEOPLE[1], n, diversity=diversity) == whole[:n] for n in (0, 7, 130)
+        )
+        assert sorted(ids(whole)) == sorted(ids(asked(model, PEOPLE[1], 999)))
+        assert whole == sorted(whole, key=lambda item: -item.score)
+        assert all(sum(item.contributions.values()) == pytest.approx(item.score) for item in whole)
+    assert kinds[0] < kinds[0.3] < kinds[1]
 
 
 def test_contributions_add_up_to_the_score(model, seed):

@@ -38,6 +38,7 @@ def world(has=(), *, apps=(), calls=(), visits=(), dismissed=(), uses=(), unoffe
         ],
         "installs": [(*pair, None) for pair in held],
         "hidden": hidden,
+        "dismissed": [(*pair, None) for pair in pairs(dismissed)],
         "calls": [(*pair, 1, 0.0) for pair in pairs(calls)],
         "visits": [(*pair, 1) for pair in pairs(visits)],
         "contexts": [(*use, 1) for use in uses],
@@ -108,6 +109,17 @@ def listed(
     hidden = np.array([at for at in model.hidden(user) if model.apps[at] not in removed], int)
     ranked = model.rank(Query(user, n, hidden, taken, category, context), state)
     return _items(model, ranked, state)
+
+
+def asked(model, user=None, n=10, *, like=(), withheld=(), risk=(), **options):
+    """Any other query. The person's feedback is what training knew of."""
+    state = shelf(model, withheld, risk)
+    dismissed, ignored = model.feedback(user)
+    seeds = tuple(model.app_index[app] for app in like)
+    query = Query(
+        user, n, model.hidden(user), like=seeds, dismissed=dismissed, ignored=ignored, **options
+    )
+    return _items(model, model.rank(query, state), state)
 
 
 def similar(model, app, n=10, *, withheld=(), risk=()):
