@@ -32,12 +32,13 @@ def _download(name: str, folder: Path) -> None:
     from huggingface_hub import HfApi, constants, logging
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     disable_progress_bars()
     logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     hub = HfApi()
     try:
         # Unlike a download, this is tried only once, so a machine without a network goes on soon.
-        listing = hub.model_info(name, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+        listing = hub.model_info(name, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
         files = {file.rfilename for file in listing.siblings or ()}
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             staged = Path(scratch, "model")
