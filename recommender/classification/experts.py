@@ -9,6 +9,7 @@ from recommender.classification.examples import Examples
 from recommender.classification.learners import (
     Scorer,
     centroid,
+    discriminant,
     family_maxent,
     given,
     maxent,
@@ -47,8 +48,12 @@ _EXPERTS = (
     Expert(neighbours, "summary", Depth.MEANING),
     Expert(maxent, "leanings", Depth.WORDS),
     Expert(neighbours, "leanings", Depth.WORDS),
+    Expert(maxent, "wording", Depth.WORDS),
+    Expert(neighbours, "wording", Depth.WORDS),
+    Expert(discriminant, "embeddings", Depth.MEANING),
     Expert(maxent, "topics", Depth.MEANING, 0.2),
     Expert(neighbours, "gist", Depth.MEANING),
+    Expert(neighbours, "maker", Depth.WORDS),
     Expert(maxent, "permissions", Depth.NONE, 0.3),
     Expert(maxent, "contexts", Depth.NONE, 0.5),
     Expert(centroid, "contexts", Depth.NONE),
@@ -63,10 +68,11 @@ def experts_for(views: Views, examples: Examples) -> list[Expert]:
     experts = [
         expert
         for expert in _EXPERTS
-        if expert.view in views.matrices and (expert.learn is given or views[expert.view].nnz)
+        if views.has_entries(expert.view)
+        or (expert.learn is given and expert.view in views.matrices)
     ]
     if deepest := Depth(int(views.depths.max(initial=Depth.NONE))):
-        experts.append(Expert(maxent, "joint", deepest))
+        experts.append(Expert(maxent, "all", deepest))
         if len(examples.families) < len(examples.topics):
-            experts.append(Expert(family_maxent, "joint", deepest))
+            experts.append(Expert(family_maxent, "all", deepest))
     return experts

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -68,8 +69,9 @@ class Vocabulary:
 
 
 def with_text_tokens(apps: pl.DataFrame) -> pl.DataFrame:
+    prefixes = (pl.col("id").str.extract(rf"^([A-Za-z]\w*(?:\.\w+){{{n}}})") for n in (1, 2))
     return apps.hstack(text_tokens(apps, _MAX_WORDS)).with_columns(
-        package=words_of(package_words())
+        package=words_of(package_words()), maker=pl.concat_list(prefixes).list.drop_nulls()
     )
 
 
@@ -82,6 +84,7 @@ def _count_features(apps: pl.DataFrame) -> Iterator[tuple[str, csr_array]]:
     yield "stems", _count(words.list.eval(pl.element().str.head(5)))
     yield "grams", _count_grams(words.list.head(_MAX_WORDS // 3), sizes=(4,))
     yield "package", _count_grams(apps["package"], sizes=(4,))
+    yield "maker", _count(apps["maker"])
     yield "permissions", _count(apps["permissions"])
     for name in USAGE_BLOCKS:
         tokens = apps[name].list.eval(pl.element().struct.field("token"))
@@ -89,7 +92,11 @@ def _count_features(apps: pl.DataFrame) -> Iterator[tuple[str, csr_array]]:
 
 
 def _count(lists: pl.Series, weights: pl.Series | None = None) -> csr_array:
-    counts = _tally(lists, _flat(lists).hash() % _BUCKETS, _BUCKETS, weights)
+    return _hashed(lists.list.len(), _flat(lists), weights)
+
+
+def _hashed(lengths: pl.Series, tokens: pl.Series, weights: pl.Series | None = None) -> csr_array:
+    counts = _tally(lengths, tokens.hash() % _BUCKETS, _BUCKETS, weights)
     counts.sum_duplicates()
     return counts
 
@@ -102,19 +109,21 @@ def _count_grams(lists: pl.Series, sizes: tuple[int, ...]) -> csr_array:
         [word[i : i + size] for size in sizes for i in range(len(word) - size + 1)]
         for word in " " + distinct + " "
     ]
-    occurrences = _tally(lists, words.rank("dense") - 1, len(distinct))
-    return occurrences @ _count(pl.Series(grams, dtype=pl.List(pl.String)))
+    occurrences = _tally(lists.list.len(), words.rank("dense") - 1, len(distinct))
+    # Polars takes a flat list many times faster than a list of lists.
+    lengths = pl.Series([len(cut) for cut in grams], dtype=pl.UInt32)
+    return occurrences @ _hashed(lengths, pl.Series([*chain(*grams)], dtype=pl.String))
 
 
 def _tally(
-    lists: pl.Series, columns: pl.Series, width: int, weights: pl.Series | None = None
+    lengths: pl.Series, columns: pl.Series, width: int, weights: pl.Series | None = None
 ) -> csr_array:
-    """A row for each list, with an entry for each of its items."""
+    """Rows of these lengths, with an entry for each of `columns` in turn."""
     values = np.ones(len(columns)) if weights is None else weights.to_numpy()
-    starts = np.append(0, lists.list.len().fill_null(0).cum_sum())
+    starts = np.append(0, lengths.fill_null(0).cum_sum())
     return csr_array(
         (values.astype(np.float32), columns.to_numpy().astype(np.int32), starts.astype(np.int32)),
-        shape=(len(lists), width),
+        shape=(len(lengths), width),
     )
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.linalg import solve
+from scipy.sparse import csr_array, hstack
 
 from recommender.classification.examples import Examples
 from recommender.classification.softmax import fit_weights
@@ -15,6 +16,8 @@ _FOLDS = 5
 _ENOUGH_HELD_OUT = 8000
 _MAX_HELD_OUT_SCORES = 400_000
 _SIMILARITY_SCALE = 10  # makes a cosine about as large as a log odds
+_DISCRIMINANT_SCALE = 0.5  # likewise
+_RIDGE = 0.003  # about the variance of one dimension of an embedding
 _NEIGHBOURS = 3
 _MAX_HOLDERS = 300  # of a keyword that is to find neighbours
 _NARROW = 200  # columns: a view this narrow is cheaper as a dense matrix, however empty
@@ -59,6 +62,29 @@ def centroid(view: csr_array, examples: Examples) -> Scorer:
         return np.ascontiguousarray(_SIMILARITY_SCALE * unit(sums).T)
 
     return _linear(view, examples, fit)
+
+
+def discriminant(view: csr_array, examples: Examples) -> Scorer:
+    """Linear discriminant analysis: x·Σ⁻¹μ − μ·Σ⁻¹μ / 2, for each category's mean μ.
+
+    Unlike a cosine, it discounts the directions in which the apps of one category differ.
+    """
+    vectors = view.toarray()
+
+    def fit(rows: NDArray[np.intp]) -> Floats:
+        rows = rows[vectors[rows].any(axis=1)]
+        spread, targets = vectors[rows], examples.targets[rows]
+        means = (targets.T @ spread) / (2 + targets.sum(axis=0)[:, None])
+        spread -= means[examples.labels[rows]]
+        covariance = spread.T @ spread / max(len(rows), 1) + _RIDGE * np.eye(view.shape[1])
+        weights = _DISCRIMINANT_SCALE * solve(covariance, means.T, assume_a="pos")
+        return np.vstack([weights, -(means.T * weights).sum(axis=0) / 2], dtype=np.float32)
+
+    def with_ones(apps: csr_array) -> csr_array:
+        return hstack([apps, csr_array(np.ones((apps.shape[0], 1), np.float32))], "csr")
+
+    scorer = _linear(with_ones(view), examples, fit)
+    return Scorer(lambda apps: scorer.score(with_ones(apps)), scorer.held_out)
 
 
 def given(view: csr_array, examples: Examples) -> Scorer:

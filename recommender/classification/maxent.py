@@ -1,8 +1,12 @@
 """The maximum-entropy classifier: experts on each view of an app, and a judge of their scores."""
 
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from recommender.classification.examples import Examples
 from recommender.classification.experts import experts_for
@@ -17,6 +21,7 @@ from recommender.text.meanings import Embed, Floats
 _RESULT = pl.Schema({"app": pl.String, "category": pl.String, "confidence": pl.Float64})
 _SEGMENTS = pl.Schema({"user": pl.String, "segment": pl.String})
 _TEXTS = pl.List(pl.String)
+_THREADS = 2  # each holds the weights of an expert twice over
 
 
 def classify(
@@ -38,9 +43,10 @@ def classify(
     if not apps["category"].has_nulls():
         return _RESULT.to_frame()
     apps = with_usage_tokens(apps, contexts, _SEGMENTS.to_frame() if segments is None else segments)
-    model = _Model(apps, Examples.of(apps, taxonomy), embed)
     unlabelled = apps.filter(pl.col("category").is_null())
-    answers = pl.concat(model.predict(batch) for batch in unlabelled.iter_slices(BATCH))
+    with threadpool_limits(1, "blas"):
+        model = _Model(apps, Examples.of(apps, taxonomy), embed)
+        answers = pl.concat(model.predict(batch) for batch in unlabelled.iter_slices(BATCH))
     return answers.drop_nulls("category").sort("app")
 
 
@@ -50,16 +56,13 @@ class _Model:
         self._viewer = Viewer(apps, examples, embed)
         views = self._viewer.views(examples.apps)
         self._experts = experts_for(views, examples)
-        self._scorers = [expert.learn(views[expert.view], examples) for expert in self._experts]
+        self._scorers = _together(lambda e: e.learn(views[e.view], examples), self._experts)
         self._held_depths = views.depths[: held_out_count(examples)]
         self._judges: dict[Depth, Judge] = {}
 
     def predict(self, apps: pl.DataFrame) -> pl.DataFrame:
         views = self._viewer.views(apps)
-        scores = [
-            scorer.score(views[expert.view])
-            for expert, scorer in zip(self._experts, self._scorers, strict=True)
-        ]
+        scores = _together(lambda e, s: s.score(views[e.view]), self._experts, self._scorers)
         answers = []
         for depth in map(Depth, np.unique(views.depths)):
             rows = np.flatnonzero(views.depths == depth)
@@ -87,3 +90,8 @@ class _Model:
         prior = np.tile(np.log(self._examples.prior)[:, None], (len(rows), 1, 1))
         heard = [s[rows] for e, s in zip(self._experts, scores, strict=True) if e.needs <= depth]
         return np.concatenate([prior, *heard], axis=2)
+
+
+def _together[T](work: Callable[..., T], *arguments: Iterable[object]) -> list[T]:
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return list(pool.map(work, *arguments))

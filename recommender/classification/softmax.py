@@ -34,7 +34,7 @@ def fit_weights(
     return weights
 
 
-@numba.njit(fastmath=True, cache=True)
+@numba.njit(fastmath=True, cache=True, nogil=True)
 def _descend(
     starts: NDArray[np.int32],
     columns: NDArray[np.int32],
@@ -49,13 +49,13 @@ def _descend(
     for turn, app in enumerate(order):
         gradient = log_prior - np.float32(_MARGIN) * targets[app]
         for entry in range(starts[app], starts[app + 1]):
-            row, value = weights[columns[entry]], values[entry]
+            row, value = np.uintp(columns[entry]), values[entry]
             for category in range(categories):
-                gradient[category] += value * row[category]
+                gradient[category] += value * weights[row, category]
         gradient = np.exp(gradient - gradient.max())
         gradient /= gradient.sum()
         gradient -= targets[app]
         for entry in range(starts[app], starts[app + 1]):
-            row, value = weights[columns[entry]], values[entry] * steps[turn]
+            row, value = np.uintp(columns[entry]), values[entry] * steps[turn]
             for category in range(categories):
-                row[category] -= value * gradient[category]
+                weights[row, category] -= value * gradient[category]

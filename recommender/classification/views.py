@@ -25,8 +25,18 @@ from recommender.text.meanings import Embed, Floats, app_meanings, centred, summ
 
 _MAX_WEIGHTS_PER_BLOCK = 4_000_000
 _TOPIC_TEMPERATURE = 0.06
-# The length of each view in the one that joins them.
-_JOINT = {"text": 1, "cues": 0.5, "meaning": 0.7, "topics": 0.6, "permissions": 0.4, "users": 0.4}
+# Views that join others, and the length of each part.
+_JOINED: dict[str, dict[str, float]] = {
+    "all": {
+        "text": 1,
+        "cues": 0.5,
+        "meaning": 0.7,
+        "topics": 0.6,
+        "permissions": 0.4,
+        "users": 0.4,
+    },
+    "embeddings": {"meaning": 1, "summary": 0.7, "wording": 0.8},
+}
 
 
 class Depth(IntEnum):
@@ -43,9 +53,15 @@ class Views:
     depths: NDArray[np.intp]
 
     def __getitem__(self, name: str) -> csr_array:
-        if name != "joint":
+        if name not in _JOINED:
             return self.matrices[name]
-        return _joined(self.matrices, {n: w for n, w in _JOINT.items() if n in self.matrices})
+        return _joined(
+            self.matrices, {n: w for n, w in _JOINED[name].items() if n in self.matrices}
+        )
+
+    def has_entries(self, name: str) -> bool:
+        parts = _JOINED.get(name, [name])
+        return any(self.matrices[part].nnz for part in parts if part in self.matrices)
 
     @classmethod
     def stacked(cls, parts: list[Self]) -> Self:
@@ -92,13 +108,13 @@ class Viewer:
             depths[meanings.any(axis=1)] = Depth.MEANING
             dense |= self._by_meaning(meanings, dense["cues"])
         if self._lexicon:
-            dense["leanings"] = self._lexicon.scores(apps)
+            dense |= self._lexicon.views(apps)
         if self._summaries is not None:
             dense["summary"] = self._summaries[apps["number"].to_numpy()]
         matrices = {name: csr_array(view, dtype=np.float32) for name, view in dense.items()}
         if self._vocabulary:
             blocks = self._vocabulary.blocks(apps)
-            matrices |= {name: blocks[name] for name in ("permissions", *USAGE_BLOCKS)}
+            matrices |= {name: blocks[name] for name in ("maker", "permissions", *USAGE_BLOCKS)}
             matrices["text"] = _joined(blocks, TEXT_BLOCKS)
             matrices["keywords"] = _joined(blocks, {"words": 0.8, "title_grams": 0.6})
         return Views(matrices, depths)
