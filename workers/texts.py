@@ -1,9 +1,8 @@
-"""Apps' texts as the learners take them, and their vectors."""
+"""Apps' texts as the learners take them, and the encoder that embeds them."""
 
 import polars as pl
 
 from graph.settings import Settings
-from recommender.text.meanings import Floats, app_meanings
 from workers.encoder import Encoder
 from workers.model_files import NoModel
 from workers.searxng import query_for
@@ -26,12 +25,3 @@ def open_encoder(settings: Settings) -> tuple[Encoder | None, NoModel | None]:
         return Encoder(settings), None
     except NoModel as fault:
         return None, fault
-
-
-def app_vectors(settings: Settings, apps: pl.DataFrame) -> Floats | None:
-    """A unit vector for each row of `read_apps(tx, *TEXT_COLUMNS)`, or None without a model.
-
-    It is zero for an app that has no text, or that a large catalogue has yet to reach.
-    """
-    encoder, _ = open_encoder(settings)
-    return None if encoder is None else app_meanings(with_web_text(apps), encoder)

@@ -1,7 +1,6 @@
 """These download the default model, once."""
 
 import numpy as np
-import polars as pl
 import pytest
 from huggingface_hub import constants
 from werkzeug import Response
@@ -10,13 +9,13 @@ from graph.errors import InvalidInput
 from graph.schema import IN_CATEGORY
 from graph.settings import Settings
 from recommender.classification.maxent import classify
-from tests.recommender.test_classification import NO_USAGE, generated
+from recommender.text.meanings import app_meanings
+from tests.recommender.test_classification import NO_USAGE, apps, generated
 from tests.support import load, rows, train
 from tests.workers.stand_in import run_job, serving, with_settings
 from workers import encoder
 from workers.doctor import examine
 from workers.model_files import model_files
-from workers.texts import TEXT_COLUMNS, app_vectors
 
 DEFAULT = Settings.model_fields["embedding_model"].default
 NAMES = ["Violin tutor", "Cello lessons", "Tax return", None, "A long name " * 30]
@@ -36,9 +35,8 @@ def computed(monkeypatch):
 
 
 def vectors(home, model, names):
-    rows = [{"id": f"app {name}", "name": name} for name in names]
-    apps = pl.DataFrame(rows, dict.fromkeys(("id", *TEXT_COLUMNS), pl.String))
-    return app_vectors(Settings(home=home, embedding_model=model), apps)
+    catalogue = apps(*({"id": f"app {name}", "name": name} for name in names))
+    return app_meanings(catalogue, encoder.Encoder(Settings(home=home, embedding_model=model)))
 
 
 def test_meaning_classifies_apps_that_share_no_word_with_any_other(embedded, model):
@@ -62,6 +60,22 @@ def test_with_the_model_row_order_changes_nothing_and_text_is_optional(tmp_path,
     assert classify(catalogue.with_columns(name=None), NO_USAGE, embed=embed).height == 15
 
 
+def test_a_word_that_the_opening_leaves_out_counts_by_its_meaning(tmp_path, model):
+    embed = encoder.Encoder(Settings(home=tmp_path, embedding_model=model))
+    kinds = {
+        "One": "violin cello flute trumpet piano guitar drums harp banjo clarinet",
+        "Two": "soup salad pasta bread pizza steak curry cake noodles sausage",
+    }
+    opening = "- " * 250
+    known = [
+        {"id": word, "description": opening + word, "categories": [kind] if n else None}
+        for kind, words in kinds.items()
+        for n, word in enumerate(words.split())
+    ]
+    answers = classify(apps(*known), NO_USAGE, embed=embed)
+    assert answers.select("app", "category").rows() == [("soup", "Two"), ("violin", "One")]
+
+
 def test_a_vector_depends_on_its_own_text_alone_and_is_computed_once(tmp_path, model, computed):
     together = vectors(tmp_path / "a", model, NAMES)
     assert np.linalg.norm(together, axis=1) == pytest.approx([1, 1, 1, 0, 1], abs=1e-5)
@@ -80,8 +94,10 @@ def test_a_large_catalogue_is_embedded_over_several_runs(tmp_path, model, monkey
     assert reached == [2, 3]
 
 
-def test_there_are_no_vectors_when_embeddings_are_off(tmp_path):
-    assert vectors(tmp_path, "off", NAMES) is None
+def test_nothing_is_fetched_or_reported_when_embeddings_are_off(embedded):
+    load(with_settings(embedded, embedding_model="off"), apps="id,name\na,Sudoku")
+    assert run_job(embedded, "classification") == "1 apps given a category"
+    assert not (embedded.settings.home / "models").exists()
 
 
 def test_without_the_hub_training_asks_once_says_so_and_goes_on(embedded, monkeypatch):
