@@ -25,6 +25,7 @@ WORDING = {
     "Goes with": "recent",
     "Popular with people": "segment",
     "Also in": "categories",
+    "Described much like": "text",
     "Popular in your region": "places",
 }
 
