@@ -15,8 +15,8 @@ from server.live.catalogue import UNKNOWN_RISK, card
 from server.live.follower import Follower
 
 MARGIN = 10  # points of score
-LEAST_SIMILARITY = 0.2
-LEAST_WITHOUT_CATEGORY = 0.3
+LEAST_SIMILARITY = 0.25
+LEAST_WITHOUT_CATEGORY = 0.35
 _TOLD = 3
 _WEIGHTY = MODERATE / 2
 _SAMPLE = 3000  # apps whose headlines tell which words are common

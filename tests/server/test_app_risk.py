@@ -58,6 +58,19 @@ def test_a_safer_app_has_the_same_purpose_and_known_lower_risk_and_passes_the_ga
     assert shop("GET", "/v1/apps/none/safer").status_code == 404
 
 
+def test_a_handful_of_apps_is_enough_and_an_ordinary_name_is_no_brand(embedded):
+    apps = f"""
+    id,name,category,description,permissions
+    greedy,Super Flashlight,Tools,The brightest LED flashlight,{GREED}
+    plain,Flashlight,Tools,A simple LED flashlight,none
+    sums,Calculator,Tools,A simple calculator,none
+    chess,Chess,Games,Play the classic board game,none
+    """
+    load(embedded, apps=apps)
+    train(embedded)
+    assert safer(Api(embedded), "greedy") == ["plain"]
+
+
 def test_the_fleet_is_told_of_a_safer_app_or_of_a_clear_version(shop):
     load(shop.site, installs="user,app,version\nann,greedy,2.0\nbob,plain,0.9")
     items = shop.get("/v1/fleet/findings")["items"]
