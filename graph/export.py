@@ -12,9 +12,11 @@ from graph.contacts import HASHED
 from graph.errors import InvalidInput
 from graph.files import write_table
 from graph.installation import Installation
-from graph.records import BLOCK, VERSION
+from graph.records import BLOCK, INVENTORY, VERSION
 from graph.versions import with_requests
 from graph.whole import Tables, read_whole
+from graph.writes.blocks import digests_of
+from graph.writes.inventory_rows import as_table
 from graph.writes.totals import PAIR, has_expired_part, undated_rows
 
 _CLOCK = "%Y-%m-%dT%H:%M:%S%.f"
@@ -34,6 +36,7 @@ def export(site: Installation, folder: Path, suffix: str = "csv") -> dict[str, i
         "apps-blocklist": (tables.APPS, apps.filter(barred, listed=False)),
         "versions": (tables.VERSIONS, graph[VERSION]),
         "blocklist": (tables.BLOCKLIST, _blocklist(graph)),
+        "inventories": (tables.INVENTORIES, _inventories(graph)),
         "users": (tables.USERS, users),
         "locations": (tables.LOCATIONS, graph[schema.LOCATION]),
         **{name: (each.table, _activity(each, graph)) for name, each in ACTIVITIES.items()},
@@ -57,9 +60,17 @@ def _apps(graph: Tables) -> pl.DataFrame:
 
 
 def _blocklist(graph: Tables) -> pl.DataFrame:
-    return graph[BLOCK].with_columns(
+    blocked = graph[schema.APP].filter(verdict="malicious").select(app="id")
+    others = digests_of(graph[schema.APP], graph[VERSION]).join(blocked, on="app", how="anti")
+    cleared = others.group_by("id").agg(vouch_cleared=pl.col("app").unique().sort())
+    blocks = graph[BLOCK].join(cleared, on="id", how="left", maintain_order="left")
+    return blocks.with_columns(
         pl.when(kind=kind).then("id").alias(kind) for kind in ("sha256", "signer")
     )
+
+
+def _inventories(graph: Tables) -> pl.DataFrame:
+    return as_table(graph[INVENTORY]).with_columns(pl.col("time").dt.to_string(f"{_CLOCK}Z"))
 
 
 def _activity(activity: Activity, graph: Tables) -> pl.DataFrame:

@@ -21,12 +21,14 @@ from graph.installation import Installation
 from graph.overlaps import refuse_doubtful
 from graph.records import BATCH, IMPORT
 from graph.stores.base import Transaction, refuse_during_restore
-from graph.tables import APPS, BLOCKLIST, INSTALLS, TABLES, VERSIONS
+from graph.tables import APPS, BLOCKLIST, INSTALLS, INVENTORIES, TABLES, VERSIONS
 from graph.writes.version_rows import superseded
 
 # Told how many rows each batch had, and how many of them were repeats or about erased people.
 type Progress = Callable[[int, int], None]
 
+# A blocklist's row may hold several entries, and many rows make one inventory.
+_REGROUPED = (BLOCKLIST, INVENTORIES)
 _ABANDONED_AFTER = timedelta(minutes=10)
 # Long enough for a waiting writer to take the lock.
 _PAUSE_SECONDS = 0.01
@@ -49,13 +51,13 @@ def run_import(
     """Returns the number of rows that were merged with another of the same id in their file."""
     staged = stage(site, readings, replace=replace)
     finish_imports(site, progress)
-    return sum(r.frame.height for r in readings if r.table is not BLOCKLIST) - staged
+    return sum(r.frame.height for r in readings if r.table not in _REGROUPED) - staged
 
 
 def stage(site: Installation, readings: Sequence[Reading], *, replace: bool = False) -> int:
     """Returns how many rows will now be applied, whatever becomes of this process.
 
-    A blocklist's are not counted, since each may hold several entries.
+    Those of a table that is regrouped are not counted.
     """
     refuse_doubtful(readings, replace=replace)
     id, batches, counts = uuid.uuid7().hex, 0, Counter[str]()
@@ -76,7 +78,7 @@ def stage(site: Installation, readings: Sequence[Reading], *, replace: bool = Fa
         )
 
     site.store.write(commit)
-    return counts.total() - counts["blocklist"]
+    return counts.total() - sum(counts[table.name] for table in _REGROUPED)
 
 
 def finish_imports(site: Installation, progress: Progress = lambda rows, left_out: None) -> None:
@@ -113,12 +115,12 @@ def _prepared(
             # Together, the files are the inventory.
             rows = pl.concat(writes.prepare(site, table, reading.frame) for reading in whole)
             rows = rows.filter(pl.col("id").is_null() | pl.col("id").is_first_distinct())
-            yield name if replace else "inventories", rows.sort("source", maintain_order=True)
+            yield name if replace else "packages", rows.sort("source", maintain_order=True)
 
 
 def _batches(table: str, rows: pl.DataFrame, size: int) -> Iterator[pl.DataFrame]:
     """Rows that replace something together stay together: an inventory, or one total."""
-    table = "installs" if table == "inventories" else table
+    table = "installs" if table == "packages" else table
     if table not in ACTIVITIES:
         yield from rows.iter_slices(size // 2)
         return

@@ -97,6 +97,8 @@ BLOCKLIST = Table(
         # Declared so that a file which also lists harmless apps is refused.
         Column("verdict", Kind.CHOICE, choices=("malicious",)),
         Column("withdrawn", Kind.FLAG),
+        # An export lists here the apps that match and that an administrator has cleared.
+        Column("vouch_cleared", Kind.LIST),
     ),
 )
 USERS = Table(
@@ -120,6 +122,18 @@ LOCATIONS = Table(
     ),
 )
 INSTALLS = Table("installs", (_USER, _APP, _DEVICE, _VERSION, _TIME, _RECOMMENDATION, _EVENT_ID))
+# Each device's last two inventories, as an export writes them. An empty one has a row with no app.
+INVENTORIES = Table(
+    "inventories",
+    (
+        _USER,
+        _DEVICE,
+        Column("app", Kind.ID),
+        _VERSION,
+        _TIME,
+        Column("vouch_latest", Kind.FLAG, required=True),
+    ),
+)
 USAGE = Table(
     "usage",
     (_USER, _APP, _TIME, _COUNT, _SECONDS, _LOCATION, _RECOMMENDATION, _EVENT_ID, _EXPIRED),
@@ -159,5 +173,8 @@ FEEDBACK = Table(
 # In the order in which an import applies them: nodes, then what people did.
 TABLES = {
     t.name: t
-    for t in (APPS, VERSIONS, BLOCKLIST, USERS, LOCATIONS, INSTALLS, USAGE, CALLS, VISITS, FEEDBACK)
+    for t in (
+        *(APPS, VERSIONS, BLOCKLIST, USERS, LOCATIONS),
+        *(INSTALLS, INVENTORIES, USAGE, CALLS, VISITS, FEEDBACK),
+    )
 }

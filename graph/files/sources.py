@@ -24,7 +24,7 @@ from graph.files.parquet import read_parquet
 from graph.files.plain import plain_columns
 from graph.files.reading import Reading, assemble, validate
 from graph.files.workbook import find_header, read_sheet, sheets
-from graph.tables import APPS, BLOCKLIST, INSTALLS, TABLES, VERSIONS, Table
+from graph.tables import APPS, BLOCKLIST, INSTALLS, INVENTORIES, TABLES, VERSIONS, Table
 
 _JSON = (".jsonl", ".ndjson", ".json")
 _WORKBOOKS = (".xlsx", ".xlsm")
@@ -50,7 +50,7 @@ _NO_TABLE = (
     "or move it away."
 )
 # Their names may also describe a file of another table, as in apps-blocklist.csv.
-_LESSER = (VERSIONS, BLOCKLIST)
+_LESSER = (VERSIONS, BLOCKLIST, INVENTORIES)
 _DEFAULTS = ReadOptions()
 
 

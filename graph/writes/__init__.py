@@ -8,6 +8,7 @@ from graph.stores import Transaction
 from graph.writes.activity import write_activity
 from graph.writes.blocks import write_blocklist
 from graph.writes.catalogue import write_apps, write_locations
+from graph.writes.inventory_rows import write_inventories
 from graph.writes.people import write_users
 from graph.writes.preparation import prepare
 from graph.writes.versions import write_versions
@@ -27,6 +28,8 @@ def write(
         case "blocklist":
             write_blocklist(tx, rows)
         case "inventories":
+            return write_inventories(site, tx, rows)
+        case "packages":
             return write_activity(site, tx, INSTALLS, rows, ("source", "device"))
         case "locations":
             write_locations(tx, rows)

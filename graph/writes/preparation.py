@@ -7,8 +7,9 @@ import polars as pl
 from graph.activities import ACTIVITIES, ID_SEPARATOR, Activity
 from graph.contacts import contact_ids, hide_numbers, hide_numbers_in_text
 from graph.installation import Installation
-from graph.tables import APPS, BLOCKLIST, CAUTIONS, USERS, VERSIONS, Kind, Table
+from graph.tables import APPS, BLOCKLIST, CAUTIONS, INVENTORIES, USERS, VERSIONS, Kind, Table
 from graph.writes.blocks import entries
+from graph.writes.inventory_rows import as_records
 from graph.writes.version_rows import newest, normalised
 
 
@@ -24,6 +25,8 @@ def prepare(site: Installation, table: Table, rows: pl.DataFrame) -> pl.DataFram
         return _identified(activity, rows)
     if table is BLOCKLIST:
         return entries(rows)
+    if table is INVENTORIES:
+        return as_records(rows)
     if table is VERSIONS:
         return normalised(rows).sort("app", "turn", "version_code")
     rows = rows.rename({"extra": "attributes"})

@@ -8,9 +8,11 @@ from graph.events import store_events
 from graph.export import export
 from graph.files import ReadOptions, read
 from graph.imports import run_import
+from graph.installation import Installation
 from graph.inventories import inventory_changes
 from graph.records import INVENTORY
 from graph.schema import INSTALLED
+from graph.settings import Settings
 from tests.support import load, rows
 from workers.backups import back_up
 
@@ -102,3 +104,20 @@ def test_inventories_are_backed_up_exported_and_erased_with_their_person(site, t
     erase(site, "ann", "test")
     take(site, tmp_path, "new")
     assert rows(site, INVENTORY) == []
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_an_export_carries_what_changed_but_undoes_no_later_inventory(site, tmp_path, suffix):
+    take(site, tmp_path, "old", "kept versionCode:1")
+    take(site, tmp_path, "new", "kept versionCode:2")
+    take(site, tmp_path, "chess", name="user=bob.txt")
+    export(site, tmp_path / "out", suffix)
+    with Installation(Settings(home=tmp_path / "other")) as other:
+        assert run_import(other, read([tmp_path / "out"])) == 0
+        assert rows(other, INVENTORY) == rows(site, INVENTORY)
+        assert changes(other) == changes(site) != []
+    take(site, tmp_path, "newer")
+    erase(site, "bob", "test")
+    kept = rows(site, INVENTORY)
+    run_import(site, read([tmp_path / "out"]))
+    assert rows(site, INVENTORY) == kept

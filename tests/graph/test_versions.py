@@ -143,6 +143,12 @@ def test_versions_blocks_and_preferences_survive_export_and_backup(site, tmp_pat
     load(site, apps=f"{HEADER}\n{FIRST}", blocklist=BLOCKLIST)
     load(site, apps=f"{HEADER}\ntorch,2.0,2,CAMERA,CAMERA=9,,,\nmaps,1,1,none,,,,")
     load(site, apps="id,vouch_fault\nbroken.apk,it is damaged")
+    load(
+        site,
+        apps=f"{HEADER}\ncleared,1,1,none,,,{OTHER},\nspy,1,1,none,,,{OTHER},",
+        blocklist=OTHER,
+    )
+    set_verdict(site.store, "cleared", "benign", "test")
     load(site, users="id,caution,rule_out\nann,Strict,Location|camera\nbob,,")
     with Installation(Settings(home=tmp_path / "other")) as other:
         if way == "backup":
