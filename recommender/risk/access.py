@@ -27,7 +27,9 @@ _CURRENT_FROM, _OLD_PHONES = 28, 0.25
 
 
 def granted_permissions(apps: pl.DataFrame) -> pl.DataFrame:
-    """(app, permission, access, reach, asked, reserved), with what Android adds, less apps' own.
+    """(app, permission, access, reach, asked, reserved, inherited), less an app's own.
+
+    It includes what Android adds, which is `inherited` if only an old target brings it.
 
     `apps` has (app, id, permissions, max_sdk, target_sdk). `max_sdk` lists `PERMISSION=LEVEL`.
     """
@@ -55,7 +57,7 @@ def granted_permissions(apps: pl.DataFrame) -> pl.DataFrame:
         asked.join(_meanings(asked.select(keys).unique()), on=keys, nulls_equal=True)
         .filter(~own)
         .group_by("app", "access", permission="granted")
-        .agg(pl.max("reach"), pl.any("asked"), pl.all("reserved"))
+        .agg(pl.max("reach"), pl.any("asked"), pl.all("reserved", "inherited"))
     )
 
 
@@ -66,17 +68,19 @@ def _meanings(requests: pl.DataFrame) -> pl.DataFrame:
         for entry in map(lookup, filter(None, {full, *implied(full, target)})):
             if entry.access != OWN:
                 facts = (entry.name, entry.access.id, entry.name == full, entry.reserved)
-                rows.append((name, target, *facts))
-    more = pl.Schema({"granted": str, "access": str, "asked": bool, "reserved": bool})
+                rows.append((name, target, *facts, entry.name not in {full, *implied(full, None)}))
+    more = pl.Schema(
+        {"granted": str, "access": str} | dict.fromkeys(("asked", "reserved", "inherited"), bool)
+    )
     return pl.DataFrame(rows, {**requests.schema, **more}, orient="row")
 
 
 def held_access(granted: pl.DataFrame) -> pl.DataFrame:
-    """(app, access, reach, reserved, severity, unattended). Permissions of one kind count once.
+    """A row for each app's every kind of access, with its severity.
 
     Serious access is `unattended` in an app that starts with the phone, which need not be opened.
     """
-    held = granted.group_by("app", "access").agg(pl.max("reach"), pl.all("reserved"))
+    held = granted.group_by("app", "access").agg(pl.max("reach"), pl.all("reserved", "inherited"))
     boots = (pl.col("access") == "boot").any().over("app")
     return held.join(KINDS.drop("can"), on="access").with_columns(
         unattended=boots & (pl.col("severity") >= SERIOUS)

@@ -31,9 +31,16 @@ def reason() -> pl.Expr:
         .then(_who_else("others", pl.lit("app")))
         .otherwise(pl.lit(""))
     )
-    old = pl.when(pl.col("reach") < 1).then(pl.lit(" on old phones")).otherwise(pl.lit(""))
-    rights = pl.when("reserved").then(pl.lit(" if given system rights")).otherwise(pl.lit(""))
-    return pl.format("Can {}{}{}{}", "can", old, rights, comparison)
+    proviso = (
+        pl.when(pl.col("reach") < 1)
+        .then(pl.lit(" on old phones"))
+        .when("reserved")
+        .then(pl.lit(" if given system rights"))
+        .when("inherited")
+        .then(pl.lit(" (it is built for an old Android)"))
+        .otherwise(pl.lit(""))
+    )
+    return pl.format("Can {}{}{}", "can", proviso, comparison)
 
 
 def _who_else(group: str, noun: pl.Expr) -> pl.Expr:

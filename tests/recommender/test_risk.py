@@ -256,6 +256,9 @@ def test_an_old_target_brings_the_permissions_that_were_split_off_since():
     assert new == {"contacts", "location", "precise_location"}
     old = set(one(permissions=asks, target_sdk=15)["access"])
     assert old - new == {"call_log", "background_location", "notifications"}
+    assert one(permissions=asks[1:], target_sdk=28)["reason"] == (
+        "Can follow your location while not in use (it is built for an old Android)"
+    )
 
 
 def test_a_permission_for_old_phones_alone_costs_less():
