@@ -1,5 +1,7 @@
 import hashlib
 import random
+import zipfile
+import zlib
 
 import pytest
 
@@ -104,6 +106,22 @@ def test_a_file_past_a_limit_fails_alone(tmp_path):
         "locked.apkm": "it is encrypted or damaged, or is not a bundle of APKs",
         "odd.apk": "its package name is not valid",
         "plain.apk": "it has no manifest that can be read",
+        "org.example.torch": [],
+    }
+
+
+def test_a_manifest_that_unpacks_past_the_memory_limit_fails_alone(tmp_path):
+    packer = zlib.compressobj(wbits=-15)
+    block = packer.compress(bytes(limits.MB)) + packer.flush(zlib.Z_FULL_FLUSH)
+    count = limits.SPARE_BYTES // limits.MB + 50
+    with (tmp_path / "bomb.apk").open("wb") as file, zipfile.ZipFile(file, "w") as bomb:
+        bomb.writestr("AndroidManifest.xml", block * count + packer.flush())
+        [entry] = bomb.infolist()
+        entry.compress_type, entry.file_size = zipfile.ZIP_DEFLATED, count * limits.MB
+        file.seek(0)
+        file.write(entry.FileHeader())
+    assert outcomes(saved(tmp_path, {"sound.apk": apk()})) == {
+        "bomb.apk": "it passed the memory limit",
         "org.example.torch": [],
     }
 

@@ -172,6 +172,19 @@ def test_a_file_that_is_no_sound_index_is_refused_with_its_cause(tmp_path, messa
         read_file(tmp_path, *REFUSED[message])
 
 
+@pytest.mark.parametrize(
+    ("limit", "name", "unit"),
+    [
+        ("fdroid_xml.MAX_XML_ELEMENTS", "index.xml", "elements"),
+        ("indexes.MAX_INDEX_BYTES", "index-v1.json", "bytes in an index"),
+    ],
+)
+def test_an_index_past_a_limit_is_refused(tmp_path, monkeypatch, limit, name, unit):
+    monkeypatch.setattr(f"graph.files.{limit}", 10)
+    with pytest.raises(InvalidInput, match=f"10 {unit}"):
+        read_file(tmp_path, name, XML.encode() if name == "index.xml" else INDEXES[name])
+
+
 def test_play_listings_merge_their_duplicates_and_a_shifted_row_is_caught(embedded, tmp_path):
     listings = """
         App,Category,Rating,Installs,Content Rating,Current Ver
