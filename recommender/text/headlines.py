@@ -9,7 +9,10 @@ _MAX_WORDS = 16
 _STEM = 6
 _NAME_WEIGHT = 0.5  # a name is often made up
 _BRAND_HOLDERS = 5  # a name that more headlines than this have is an ordinary word
-_ADD_ON = r"(?i)\b(plug-?ins?|add-?ons?|module|exten(sion|der)|(icon|language|theme) ?pack|(theme|skin) for)\b"
+_ADD_ON = (
+    r"(?i)\b(plug-?ins?|add-?ons?|module|exten(sion|der)"
+    r"|(icon|language|theme) ?pack|(theme|skin) for)\b"
+)
 _FIRST_LINE = pl.coalesce(
     pl.col("snippets").str.extract(r"^\s*(.+)"),
     pl.col("description").str.extract(r"^\s*(.+?)(?:\n|[.!?]\s|$)"),

@@ -28,15 +28,16 @@ def index() -> str:
 @allow(*KEYS)
 def app() -> str:
     live = reachable()
-    facts, alike = described(live, asked("id")), []
+    facts, alike, safer = described(live, asked("id")), [], None
     with suppress(Unavailable):  # there is no model yet
         alike = similar(live, facts["id"], Paging(6))["items"]
+        safer = safer_than(live, facts["id"], 5)
     return render(
         "app.html",
         app=facts,
         withheld=WITHHELD.get(facts["withheld"]),
         report=permission_report(live, facts["id"]),
         similar=alike,
-        safer=safer_than(live, facts["id"], 5),
+        safer=safer,
         categories=category_names(live.stage.catalogue.apps),
     )

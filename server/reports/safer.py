@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from graph.errors import NotFound
+from graph.errors import NotFound, Unavailable
 from graph.schema import APP, IN_CATEGORY
 from graph.stores.base import Row, Store
 from recommender.ranking.model import Model
@@ -29,6 +29,10 @@ def safer_than(live: Follower, id: str, n: int) -> list[dict[str, Any]]:
     own = live.stage.catalogue.apps.filter(id=id).with_columns(app="id")
     if own.is_empty():
         raise NotFound("There is no such app.")
+    if live.stage.snapshot is None:  # an empty answer would say that there is none
+        raise Unavailable(
+            live.snapshot_fault or "Descriptions have not been compared yet. Run `vouch train`."
+        )
     return [
         card(row) | {"similarity": row["similarity"], "reasons": _reasons(row)}
         for row in alternatives(live, own).head(n).iter_rows(named=True)

@@ -67,6 +67,7 @@ def test_a_handful_of_apps_is_enough_and_an_ordinary_name_is_no_brand(embedded):
     chess,Chess,Games,Play the classic board game,none
     """
     load(embedded, apps=apps)
+    assert "vouch train" in Api(embedded)("GET", "/v1/apps/greedy/safer").json["detail"]
     train(embedded)
     assert safer(Api(embedded), "greedy") == ["plain"]
 
