@@ -31,6 +31,7 @@ from recommender.privacy import MIN_PEOPLE
 from recommender.ranking.neighbours import cosines, shared_apps, tastes
 from recommender.ranking.signals import SIGNALS, Candidates, Signals, over_best
 from recommender.ranking.tables import PARTS
+from recommender.ranking.ties import Ties
 from recommender.ranking.trends import rising
 
 BACKGROUND = len(PARTS)  # the group of what is known of the person alone, or the app alone
@@ -39,6 +40,7 @@ _PEERS = 200
 _WITNESSES = 500  # of each app, among whom a person's peers are sought
 _PANEL = 5000  # people, likewise, by their factors
 _FLOWS = 50
+_DOUBT = 20  # people
 
 
 class Features:
@@ -55,6 +57,7 @@ class Features:
         self._witnesses = top_entries(self._rare.T.tocsr(), _WITNESSES)
         self._people, self._apps = (_unit(side) for side in signals.factors)
         self._panel = np.sort(np.random.default_rng(0).permutation(len(data.users))[:_PANEL])
+        self._ties = Ties(data, signals.tuning)
         self._cosines = cosines(data)
         self._keen, self._keenest = tastes(data, 2), shares(tastes(data, 4))
         self._links = shares(binary(scale_columns(top_entries(data.calls, 100), data.has_apps)))
@@ -70,21 +73,23 @@ class Features:
         self._locals = scale_columns(visitors, 1 / counts)
         rarity = np.log((len(counts) + 1) / (data.labels.sum(axis=0) + 1))
         self._labels = unit_rows(scale_columns(data.labels, rarity))
+        self._regional = signals.regions @ binary(signals.regions).sum(axis=0)
         self._of_people, self._of_apps = self._backgrounds()
 
     def of(self, found: Candidates) -> tuple[Array, Array]:
         """Features × the entries of `found.pairs`, and each feature's place in PARTS."""
+        by_apps, by_contacts, by_places = self._ties.at(found.users, found.pairs)
         extras = {
-            "similar_apps": self._similar_apps,
-            "contacts": self._contacts,
-            "places": self._places,
-            "categories": self._categories,
+            "similar_apps": [by_apps, *self._similar_apps(found)],
+            "contacts": [by_contacts, *self._contacts(found)],
+            "places": [by_places, *self._places(found)],
+            "categories": [*self._categories(found)],
         }
         groups = []
         for part in PARTS:
             own = [found.signal(name) for name in SIGNALS if SIGNALS[name] == part]
             speaks = sum(own) > 0
-            groups.append([*own, *(v * speaks for v in extras.get(part, lambda _: ())(found))])
+            groups.append([*own, *(values * speaks for values in extras.get(part, ()))])
         people = self._of_people[:, found.users[row_numbers(found.pairs)]]
         groups.append([found.values[-1], *people, *self._of_apps[:, found.pairs.indices]])
         values = np.array([row for group in groups for row in group], np.float32)
@@ -112,6 +117,7 @@ class Features:
         pool = shares(pools.direct + pools.circle)
         yield over_best(pairs, found.signal("circle"))
         yield dots_at(pool @ factors.people, factors.apps, pairs)
+        yield dots_at(pool @ self._ties.people, self._ties.apps, pairs)
         taste = pool @ self._people
         yield dots_at(_unit(taste), self._apps, pairs)
         yield product_at(pools.direct, self._keen, pairs).values
@@ -127,6 +133,10 @@ class Features:
         yield product_at(homes, self._signals.place_lists["visitors"], pairs).values
         yield product_at(homes, self._locals, pairs).values
         yield dots_at(homes @ self._local_tastes, self._signals.factors.apps, pairs)
+        # The app's lift in the region, shrunk towards 1 by as much as the region is small.
+        there, people = found.signal("region"), self._regional[found.users][row_numbers(pairs)]
+        overall = self._counts[pairs.indices] / max(self._signals.data.has_apps.sum(), 1)
+        yield np.log((there * people / overall + _DOUBT) / (people + _DOUBT)) * (there > 0)
 
     def _categories(self, found: Candidates) -> Iterator[Array]:
         liked = unit_rows(self._signals.tastes[found.users] @ self._labels)
@@ -148,7 +158,7 @@ class Features:
             *traits,
             data.owned.sum(axis=1) / self._sizes.clip(1),
             self._homes @ np.diff(signals.places.people.indptr),
-            signals.regions @ binary(signals.regions).sum(axis=0),
+            self._regional,
         ]
         among_contacts = product_at(self._links, has, has).values
         apps = [

@@ -16,7 +16,7 @@ from recommender.ranking.blend import MIN_USERS, cohorts, contributions, fit_ble
 from recommender.ranking.features import Features
 from recommender.ranking.lessons import Lessons
 from recommender.ranking.network import fit_network
-from recommender.ranking.ranker import Ranker, Scorer
+from recommender.ranking.ranker import KEPT, Ranker, Scorer
 from recommender.ranking.signals import Candidates, Settings, Signals
 from recommender.ranking.tables import COLD
 from recommender.ranking.tuning import Tuning, tune
@@ -24,7 +24,7 @@ from recommender.segments.clusters import count_segments
 
 TUNING_LISTS, BLEND_LISTS, NETWORK_LISTS = 1500, 2000, 8000
 NETWORK_PEOPLE = 400  # with three apps; with fewer, the blend ranks alone
-MEMBERS = 4
+MEMBERS = 2
 _MOST_SPLITS = 4  # for tuning and for the blend
 
 
@@ -100,10 +100,10 @@ def _with_network(
     checked, instructive = lessons.users % 4 == 0, lessons.instructive()
     scores = {"ndcg": blended, "blend_ndcg": blended, "popular_ndcg": popular}
     if (instructive & ~checked).sum() >= NETWORK_PEOPLE:
-        trial = fit_network(lessons, blended, np.flatnonzero(instructive & ~checked), 1)
-        corrected = blended + trial.corrections(lessons.values)
+        trial = fit_network(lessons, KEPT * blended, np.flatnonzero(instructive & ~checked), 1)
+        corrected = KEPT * blended + trial.corrections(lessons.values)
         if lessons.surprise(corrected)[checked].sum() < lessons.surprise(blended)[checked].sum():
-            network = fit_network(lessons, blended, np.flatnonzero(instructive), MEMBERS)
+            network = fit_network(lessons, KEPT * blended, np.flatnonzero(instructive), MEMBERS)
             ranker, scores["ndcg"] = replace(ranker, network=network), corrected
     return ranker, _figures(lessons, checked, **scores)
 

@@ -17,7 +17,6 @@ from recommender.affinity.products import (
     with_values,
 )
 from recommender.privacy import MIN_PEOPLE
-from recommender.ranking.factors import Factors, factorise
 
 HEAD = 4000  # the most used apps, which the regression covers; its cost is the cube of this
 NEIGHBOURS = 200
@@ -62,12 +61,11 @@ def walk(data: Matrices, damping: float) -> csr_array:
     return top_product(outward, onward, NEIGHBOURS, support=MIN_PEOPLE, excluded=itself)
 
 
-def factors(data: Matrices, emphasis: float, rarity: float, ridge: float, trust: float) -> Factors:
-    """An app counts for less, by a power of its popularity, the more people have it."""
-    counts = data.user_counts.clip(min=1)
-    typical = counts[shared_apps(data)].mean() if shared_apps(data).any() else 1
-    weights = trust * shared_apps(data) * (counts / typical) ** -rarity
-    return factorise(scale_columns(tastes(data, emphasis), weights), ridge)
+def confidences(data: Matrices, emphasis: float, rarity: float) -> csr_array:
+    """Tastes, in which an app counts for less, by a power of its popularity, the more have it."""
+    counts, shared = data.user_counts.clip(min=1), shared_apps(data)
+    typical = counts[shared].mean() if shared.any() else 1
+    return scale_columns(tastes(data, emphasis), shared * (counts / typical) ** -rarity)
 
 
 def shared_apps(data: Matrices) -> Array:

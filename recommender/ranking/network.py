@@ -16,10 +16,10 @@ from recommender.evaluation.holdout import TOP
 from recommender.parallel import in_parallel
 from recommender.ranking.lessons import Lessons, softmax
 
-UNITS = 32
-EPOCHS = 5
+UNITS = 48
+EPOCHS = 6
 _LISTS = 32  # in a batch
-_RATE, _DECAY = 0.006, 0.02
+_RATE, _DECAY = 0.012, 0.02
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from recommender.ranking.signals import SIGNALS, Candidates, Settings, Signals
 from recommender.ranking.tables import PARTS
 
 LONGEST = 150
+KEPT = 0.5  # of the blend's score, to which the network adds its own
 NEWCOMERS = 5  # little-used apps that keep a place on the shortlist by their description
 _GROUPS = [*(PARTS.index(part) for part in SIGNALS.values()), len(PARTS)]
 
@@ -59,6 +60,7 @@ class Scorer:
         if not (self._ranker.network and self._features):
             return short
         corrections = self._ranker.network.contributions(*self._features.of(short.found))
+        corrections -= (1 - KEPT) * short.parts
         # The network is fitted to differences within a list. Its level must stay the blend's,
         # beside which top-ups are scored.
         rows = row_numbers(short.found.pairs)

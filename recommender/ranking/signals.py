@@ -100,7 +100,7 @@ class Signals:
 
     def __init__(self, data: Matrices, settings: Settings) -> None:
         tuning = settings.tuning
-        self.data = data
+        self.data, self.tuning = data, tuning
         self.popularity = popularity(data)
         self.relative_popularity = (self.popularity / self.popularity.max(initial=1)).astype("f4")
         self.places = PlacePools.of(data)

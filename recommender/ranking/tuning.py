@@ -11,8 +11,8 @@ from recommender.affinity.matrices import Matrices
 from recommender.affinity.products import row_numbers, top_product, values_at, with_values
 from recommender.evaluation.holdout import Holdout, ndcg
 from recommender.parallel import in_parallel
-from recommender.ranking.factors import Factors
-from recommender.ranking.neighbours import factors, regression, tastes, walk
+from recommender.ranking.factors import Factors, factorise
+from recommender.ranking.neighbours import confidences, regression, tastes, walk
 
 _RIDGES = (10, 30, 100, 300, 1000, 3000, 10_000)
 _GRIDS: dict[str, Sequence[float]] = {
@@ -36,7 +36,8 @@ class Tuning:
     rarity: float = 0.15  # the power of popularity by which that confidence falls
 
     def factors(self, data: Matrices) -> Factors:
-        return factors(data, self.emphasis, self.rarity, self.factor_ridge, self.confidence)
+        surplus = self.confidence * confidences(data, self.emphasis, self.rarity)
+        return factorise(surplus, self.factor_ridge)
 
 
 def tune(holdouts: Sequence[Holdout]) -> Tuning:
