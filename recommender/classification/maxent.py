@@ -17,6 +17,7 @@ from recommender.classification.taxonomy import Taxonomy
 from recommender.classification.tokens import with_usage_tokens
 from recommender.classification.views import Depth, Viewer
 from recommender.text.meanings import Embed, Floats
+from recommender.text.prose import has_text
 
 _RESULT = pl.Schema({"app": pl.String, "category": pl.String, "confidence": pl.Float64})
 _SEGMENTS = pl.Schema({"user": pl.String, "segment": pl.String})
@@ -44,6 +45,9 @@ def classify(
         return _RESULT.to_frame()
     apps = with_usage_tokens(apps, contexts, _SEGMENTS.to_frame() if segments is None else segments)
     unlabelled = apps.filter(pl.col("category").is_null())
+    if not unlabelled.select(has_text().any()).item():  # the others' text could decide nothing
+        apps = apps.with_columns(pl.when(False).then(pl.col("name", "snippets", "description")))
+        embed = None
     with threadpool_limits(1, "blas"):
         model = _Model(apps, Examples.of(apps, taxonomy), embed)
         answers = pl.concat(model.predict(batch) for batch in unlabelled.iter_slices(BATCH))

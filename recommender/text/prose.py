@@ -26,3 +26,7 @@ def package_words() -> pl.Expr:
     """`org.example.rain_radar` gives "example rain radar". Any other kind of id says nothing."""
     after_domain = pl.col("id").str.extract(r"^[A-Za-z]\w*\.([A-Za-z][\w.]{0,200})$")
     return after_domain.str.replace_all(r"[._\d]+", " ").str.strip_chars().fill_null("")
+
+
+def has_text() -> pl.Expr:
+    return (prose("name", "snippets", "description") != "") | (package_words() != "")

@@ -100,6 +100,13 @@ def test_nothing_is_fetched_or_reported_when_embeddings_are_off(embedded):
     assert not (embedded.settings.home / "models").exists()
 
 
+def test_no_model_is_opened_if_the_apps_to_classify_have_no_text(embedded, tmp_path):
+    shelf = "id,name,category\na,Sudoku,Toys\nb,Chess,Toys\nc,Rain,Sky\nx,,"
+    load(with_settings(embedded, embedding_model=str(tmp_path / "missing")), apps=shelf)
+    assert run_job(embedded, "classification") == "1 apps given a category"
+    assert ("x", "Toys") in rows(embedded, IN_CATEGORY, "source", "target")
+
+
 def test_without_the_hub_training_asks_once_says_so_and_goes_on(embedded, monkeypatch):
     asked = []
     load(with_settings(embedded, embedding_model=DEFAULT), apps="id,name\na,Sudoku")

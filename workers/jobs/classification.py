@@ -8,6 +8,7 @@ from graph.schema import CATEGORY, IN_CATEGORY, IN_SEGMENT, REQUESTS, USED
 from graph.stores import Transaction
 from recommender.classification.maxent import classify
 from recommender.evidence import Evidence
+from recommender.text.prose import has_text
 from workers.categories import mend_tree, read_taxonomy, tree_changes
 from workers.evidence import read_apps, read_contexts
 from workers.jobs.steps import changed, read_whole, write_back
@@ -21,8 +22,8 @@ def run(lease: Lease) -> str:
     settings = lease.site.settings
     taxonomy = read_taxonomy(settings.taxonomy) if settings.taxonomy else None
     apps, contexts, segments = read_whole(lease, lambda tx: _read(lease.site, tx))
-    has_work = apps.filter(~_IS_LABELLED).height
-    encoder, fault = open_encoder(settings) if has_work else (None, None)
+    needs_model = apps.filter(~_IS_LABELLED, has_text()).height
+    encoder, fault = open_encoder(settings) if needs_model else (None, None)
     guesses = classify(apps, contexts, segments=segments, embed=encoder, taxonomy=taxonomy)
     _store(lease, guesses)
     detail = f"{guesses.height:,} apps given a category"
