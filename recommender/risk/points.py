@@ -1,5 +1,7 @@
 """From kinds of access to points, and from points to a score."""
 
+import math
+
 import polars as pl
 
 from recommender.risk.levels import HIGH_FROM, MEDIUM_FROM
@@ -8,6 +10,7 @@ from recommender.risk.levels import HIGH_FROM, MEDIUM_FROM
 _EXPOSURE_POINTS = 45
 _EXPOSURE_SCALE = 80
 _POINTS_SCALE = 72
+HIGH_POINTS = -_POINTS_SCALE * math.log(1 - HIGH_FROM / 100)
 
 
 def with_points(held: pl.DataFrame, **unusual: pl.Expr) -> pl.DataFrame:

@@ -32,12 +32,13 @@ def suspicion(
     """
     inputs = _features(examples, granted, members, points)
     rows, malicious = examples["app"].to_numpy(), examples["malicious"].to_numpy()
+    weights = examples["weight"].to_numpy()
     unjudged = np.setdiff1d(np.arange(len(points)), rows)
     guesses = np.zeros((len(points), 2))
     folds = StratifiedGroupKFold(_FOLDS, shuffle=True, random_state=0)
     trees: list[ExtraTreeClassifier] = []
     for fit, held in folds.split(rows, malicious, examples["family"].to_numpy()):
-        forest, line = _fit(inputs[rows[fit]], malicious[fit])
+        forest, line = _fit(inputs[rows[fit]], malicious[fit], weights[fit])
         asked = inputs[rows[held]]
         guesses[rows[held]] = np.c_[_vote(forest, asked), line.decision_function(asked)]
         guesses[unjudged, 1] += line.decision_function(inputs)[unjudged] / _FOLDS
@@ -62,14 +63,14 @@ def _features(
 
 
 def _fit(
-    known: sparse.csr_array, malicious: np.ndarray
+    known: sparse.csr_array, malicious: np.ndarray, weights: np.ndarray
 ) -> tuple[list[ExtraTreeClassifier], LogisticRegression]:
     sides = (np.flatnonzero(malicious == side) for side in (True, False))
     sample = np.concatenate([rows[:: 1 + len(rows) // _MAX_SAMPLES] for rows in sides])
-    known, malicious = known[sample], malicious[sample]
+    known, malicious, weights = known[sample], malicious[sample], weights[sample]
     forest = ExtraTreesClassifier(_TREES, max_depth=_DEPTH, n_jobs=-1, random_state=0)
-    forest.fit(known, malicious)
-    line = LogisticRegression(alpha=3, solver="newton-cholesky").fit(known, malicious)
+    forest.fit(known, malicious, weights)
+    line = LogisticRegression(alpha=3, solver="newton-cholesky").fit(known, malicious, weights)
     return forest.estimators_, line
 
 

@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 import scipy  # loads `sparse` on first use, which scoring one APK may never reach
 
+from recommender.risk.points import HIGH_POINTS
+
 if TYPE_CHECKING:
     from lightgbm import Booster
 
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
 FEWEST = 20
 # With this many more of the rarer verdict, they have half of their greatest say.
 _HALF_SAY, _GREATEST_SAY = 30, 0.95
+_ALARMS = 0.03
 _MAX_FEATURES = 300
 _ROUNDS = 100
 _BOOSTING = {
@@ -27,9 +30,10 @@ _EXPLAINED = 150
 
 
 def examples(apps: pl.DataFrame, granted: pl.DataFrame) -> pl.DataFrame:
-    """(app, family, malicious) for the apps with a verdict. Empty if either verdict is too rare.
+    """(app, family, malicious, weight) for the apps with a verdict. Empty if either is too rare.
 
     A `family` is the apps with the same permissions, numbered in an order that ids do not affect.
+    One of n apps weighs √n in all, since its size says more of its maker than of other apps.
     """
     judged = apps.filter(pl.col("verdict").is_in(["malicious", "benign"]))
     asked = granted.join(judged, on="app", how="semi").group_by("app")
@@ -39,6 +43,7 @@ def examples(apps: pl.DataFrame, granted: pl.DataFrame) -> pl.DataFrame:
         family=pl.col("permission").fill_null("").rank("dense"),
         malicious=pl.col("verdict") == "malicious",
     )
+    found = found.with_columns(weight=1 / pl.len().over("family", "malicious").sqrt())
     return found.sort("app") if evidence(found) >= FEWEST else found.clear()
 
 
@@ -67,8 +72,8 @@ def learned_points(
     """(k, (app, access, learned)): an app's points become k · points + Σ learned.
 
     Monotone boosting is fitted to the permissions that a purpose does not need. An app earns the
-    rise of its log odds over those of an app with none, scaled so that benign apps keep their
-    mean of `plain`, the points before any comparison with peers.
+    rise of its log odds over those of an app with none. `plain` is the points before any
+    comparison with peers.
     """
     features = commonest(unneeded, "permission", examples)
     entries = unneeded.join(features, on="permission")
@@ -83,7 +88,7 @@ def learned_points(
     odds = np.asarray(model.predict(asks, raw_score=True, num_threads=1))
     rise = odds[:-1] - odds[-1]
     benign = examples.filter(~pl.col("malicious"))["app"].to_numpy()
-    scale = plain.to_numpy()[benign].mean() / max(rise[benign].mean(), 1)
+    scale = _scale(rise[benign], plain.to_numpy()[benign])
     count = evidence(examples) - FEWEST
     say = _GREATEST_SAY * count / (count + _HALF_SAY)
     earned = pl.Series(say * scale * rise)
@@ -93,12 +98,22 @@ def learned_points(
     return 1 - say, shares.select("app", "access", learned=pl.lit(earned).gather("app") * share)
 
 
+def _scale(rise: np.ndarray, plain: np.ndarray) -> float:
+    """Points for a unit of log odds, given those of the benign apps.
+
+    They keep their mean, or up to double it while no more than 3% of them become `high`.
+    """
+    even = plain.mean() / max(rise.mean(), 1)
+    return float(np.clip(HIGH_POINTS / max(np.quantile(rise, 1 - _ALARMS), 1), even, 2 * even))
+
+
 def _boost(asks: scipy.sparse.csr_matrix, examples: pl.DataFrame) -> Booster:
     import lightgbm  # slow to load, and most catalogues have too few verdicts to need it
 
     malicious = examples["malicious"].to_numpy()
     # Both verdicts weigh the same in all, and together as much as the evidence for them.
-    weights = evidence(examples) / np.where(malicious, malicious.sum(), (~malicious).sum())
+    own = examples["weight"].to_numpy()
+    weights = own * evidence(examples) / np.bincount(malicious, own)[malicious.astype(int)]
     settings = _BOOSTING | {"monotone_constraints": [1] * asks.shape[1]}
     return lightgbm.train(settings, lightgbm.Dataset(asks, malicious, weight=weights), _ROUNDS)
 
