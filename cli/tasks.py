@@ -1,13 +1,9 @@
 """The long operations that more than one command runs, with their progress."""
 
-import time
 from collections.abc import Sequence
-
-import polars as pl
 
 from cli.output import progress_bar, say
 from graph.contacts import national_numbers
-from graph.errors import VouchError
 from graph.files import Reading
 from graph.imports import run_import
 from graph.installation import Installation
@@ -15,9 +11,6 @@ from graph.records import IMPORT
 from graph.remarks import Remarks
 from graph.tables import APPS, Kind
 from graph.writes.preparation import is_catalogue
-from workers import dispatch
-
-_PATIENCE_SECONDS = 10
 
 
 def import_readings(site: Installation, readings: Sequence[Reading], replace: bool = False) -> None:
@@ -71,28 +64,3 @@ def national_numbers_in(readings: Sequence[Reading]) -> int:
         for column in reading.table.columns
         if column.kind is Kind.CONTACT
     )
-
-
-def train(site: Installation) -> pl.DataFrame:
-    """The run's jobs, once all have ended."""
-    hint_at = time.monotonic() + _PATIENCE_SECONDS
-    with progress_bar("Training") as update:
-
-        def watch(jobs: pl.DataFrame) -> None:
-            nonlocal hint_at
-            running = ", ".join(jobs.filter(state="running")["name"]) or "waiting"
-            done = jobs["finished"].count()
-            update(description=f"Training: {running}", total=jobs.height, completed=done)
-            if time.monotonic() > hint_at and not jobs["attempts"].sum():
-                hint_at = float("inf")
-                cause = (
-                    "`vouch worker` is not running, or is" if site.settings.redis_url else "It is"
-                )
-                say(f"Still waiting. {cause} busy with an earlier run.")
-
-        return dispatch.train(site, watch)
-
-
-def require_success(jobs: pl.DataFrame) -> None:
-    if failed := jobs.filter(state="failed").select("name", "detail").rows():
-        raise VouchError("\n".join(f"The {name} job failed: {detail}" for name, detail in failed))

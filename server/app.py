@@ -24,8 +24,8 @@ from server.watching import ROUTE, watched
 
 MAX_BODY_BYTES = 10 * 2**20
 _ENDINGS = (
-    *("recommendations", "explanation", "tokens", "export"),
-    *("similar", "permissions", "verdict", "category"),
+    *("recommendations", "explanation", "tokens", "export", "preferences"),
+    *("similar", "safer", "permissions", "verdict", "category"),
 )
 
 

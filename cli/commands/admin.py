@@ -83,7 +83,7 @@ def export_user(user: Id) -> None:
 @users.command("erase")
 def erase_users(ids: Annotated[list[str], Argument(parser=stored_id)]) -> None:
     """Erase people for good, and train again to replace the snapshots that hold them."""
-    from cli import tasks
+    from cli import runs
     from cli.output import say
     from graph.cypher import discard_copy
     from graph.erasure import erase
@@ -100,7 +100,7 @@ def erase_users(ids: Annotated[list[str], Argument(parser=stored_id)]) -> None:
         if len(unknown) < len(ids):
             discard_copy(site)
             say("Training, to replace the snapshots. If this is interrupted, the next run does it.")
-            tasks.require_success(tasks.train(site))
+            runs.require_success(runs.train(site))
     if unknown:
         raise NotFound(f"There is no such user: {', '.join(unknown)}.")
 

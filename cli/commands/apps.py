@@ -24,7 +24,7 @@ Apps = Annotated[list[str] | None, Argument(help="Every app, if none is named.",
 def classify(apps: Apps = None, format: Format = "table") -> None:
     """List apps' categories, given or predicted."""
     from cli.output import show
-    from server.reports.apps import categories
+    from server.reports.standings import categories
 
     show(categories(_standings(apps)), format)
 
@@ -47,7 +47,7 @@ def risk(
         # The child process works while this one imports.
         replies = thread.submit(analyse, sorted({path for each in files.values() for path in each}))
         from cli.output import show
-        from server.reports.apps import risks
+        from server.reports.standings import risks
 
         ids = [stored_id(name) for name, found in files.items() if not found]
         rows = risks(*_named(ids, replies.result)) if apps else risks(_standings(None))

@@ -18,10 +18,10 @@ _KEY_NAME = "demo"
 @app.command()
 def demo(host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Load a generated sample, train, and serve."""
-    from cli import tasks
+    from cli import runs, tasks
     from cli.lists import recommendations
     from cli.output import say, show
-    from cli.sample import write_sample
+    from cli.sample import write_fleet, write_sample
     from graph import keys
     from graph.files import read
     from graph.installation import Installation
@@ -43,7 +43,9 @@ def demo(host: Host = "127.0.0.1", port: Port = 8000) -> None:
         with tempfile.TemporaryDirectory() as folder:
             write_sample(Path(folder))
             tasks.import_readings(site, read([Path(folder)]))
-        tasks.require_success(tasks.train(site))
+            for step in write_fleet(Path(folder, "fleet")):
+                tasks.import_readings(site, read([step]))
+        runs.require_success(runs.train(site))
         for old in (key for key in keys.list_keys(site) if key.name == _KEY_NAME):
             keys.revoke_key(site, old.id, ACTOR)
         record, key = keys.create_key(site, "admin", _KEY_NAME, ACTOR)

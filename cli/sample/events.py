@@ -87,6 +87,13 @@ def installs_after(clicks: Iterable[Row], random: Random) -> Iterator[Row]:
             yield {name: click[name] for name in ("user", "app", "time", "recommendation")}
 
 
+def craze(app: App, people: Sequence[Person], random: Random) -> Iterator[Row]:
+    """An app catches on in the last few days."""
+    for person in random.sample([each for each in people if app not in each.apps], 9):
+        when = _moment(random.choice(_DAYS[-4:]), random.choice(_WAKING_HOURS), random)
+        yield {"user": person.id, "app": app.id, "time": when, "recommendation": None}
+
+
 def _whereabouts(person: Person, day: date, hour: int) -> str | None:
     for place, (arrival, departure) in person.places.items():
         if arrival <= hour < departure and day.weekday() in person.days[place]:

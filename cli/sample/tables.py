@@ -49,6 +49,12 @@ def _tables(random: Random) -> dict[str, list[events.Row]]:
     }
     feedback = _log(events.feedback(p, apps, random) for p in regulars)
     installs = _log([tables["installs"], events.installs_after(feedback, random)])
+    for place in ("campus", "railway-station"):
+        crowd = [person for person in regulars if place in person.places]
+        app = random.choice(
+            [app for app in crowd[0].apps if sum(app in p.apps for p in crowd) < 20]
+        )
+        installs = _log([installs, events.craze(app, crowd, random)])
     return tables | {"installs": installs, "feedback": feedback}
 
 

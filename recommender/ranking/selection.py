@@ -7,11 +7,8 @@ import numpy as np
 
 from recommender.ranking.query import Floats, Ints, Shelf
 from recommender.ranking.tables import find
-from recommender.risk.levels import MEDIUM_FROM
 
 RISK_WEIGHT = 1.5  # log-odds lost by an app of the highest risk
-# An app of unknown risk counts as riskier than any `low` one, and safer than any `medium` one.
-UNKNOWN_RISK = MEDIUM_FROM - 0.01
 
 
 class Scored(NamedTuple):

@@ -98,14 +98,3 @@ def with_combinations(held: pl.DataFrame) -> pl.DataFrame:
         .join(KINDS, on="access")
     )
     return pl.concat([held, pairs.select(held.columns)])
-
-
-def granted_access(apps: pl.DataFrame) -> pl.DataFrame:
-    """(app, access, can, severity) for apps(app, permissions), and target_sdk if it is known."""
-    blank = {"target_sdk": pl.Int64(), "max_sdk": pl.List(pl.String)}
-    apps = apps.with_columns(
-        *(pl.lit(None, dtype).alias(name) for name, dtype in blank.items() if name not in apps),
-        id="app",
-    )
-    granted = granted_permissions(apps).select("app", "access").unique()
-    return granted.join(KINDS, on="access")

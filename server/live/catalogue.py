@@ -12,8 +12,8 @@ from graph.safety import standings
 from graph.stores.base import Row, Store
 from recommender.ranking.model import Model, Shelf
 from recommender.ranking.query import Ints
-from recommender.ranking.selection import UNKNOWN_RISK as UNKNOWN_RISK
 from recommender.risk.catalogue import ACCESS
+from recommender.risk.levels import UNKNOWN_RISK
 
 RISK_FACTORS = {"relaxed": 0.25, "normal": 1, "strict": 3}
 

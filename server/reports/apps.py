@@ -1,7 +1,6 @@
 """Apps' categories, risk and details."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,36 +10,18 @@ import polars as pl
 from graph.errors import NotFound, Unavailable
 from graph.schema import APP, IN_CATEGORY
 from graph.stores.base import Row, Store, Transaction
-from server.live.catalogue import UNKNOWN_RISK, card
+from server.live.catalogue import card
 from server.live.follower import Follower
 from server.reports.review import lapsed_apps
+from server.reports.standings import SOURCES
 from server.reports.versions import histories
-
-_SOURCES = {True: "predicted", False: "given", None: "none"}  # by `predicted`
-
-
-def categories(apps: pl.DataFrame) -> pl.DataFrame:
-    source = pl.col("predicted").replace_strict(_SOURCES)
-    return apps.select("name", "category", "confidence", app="id", source=source).select(
-        "app", "name", "category", "confidence", "source"
-    )
-
-
-def risks(apps: pl.DataFrame, more: Sequence[str] = ()) -> pl.DataFrame:
-    """Safest first, then the more downloaded. `suspicion` is there if any app has one."""
-    keys = (pl.col("score").fill_null(UNKNOWN_RISK), pl.col("level") == "malicious")
-    apps = apps.sort(*keys, -pl.col("popularity").fill_null(0), "id", *more).rename({"id": "app"})
-    learned = ["suspicion"] if apps["suspicion"].count() else []
-    return apps.select(
-        "app", "name", "score", "level", "reason", "verdict", "withheld", *learned, *more
-    )
 
 
 def summary(app: Row) -> dict[str, Any]:
     return {
         "id": app["id"],
         **card(app),
-        "category_source": _SOURCES[app["predicted"]],
+        "category_source": SOURCES[app["predicted"]],
         "category_confidence": app["confidence"],
         **{name: app[name] for name in ("version", "popularity", "verdict", "withheld")},
         **{name: app[name] for name in ("permissions_digest", "suspicion")},

@@ -10,8 +10,10 @@ from graph.schema import APP, IN_CATEGORY
 from graph.stores.base import Row, Store
 from recommender.ranking.model import Model
 from recommender.risk.catalogue import ACCESS, MODERATE
+from recommender.risk.levels import UNKNOWN_RISK
 from recommender.text.headlines import agreement, term_counts
-from server.live.catalogue import UNKNOWN_RISK, card
+from server.limits import NO_LIMITS, narrowed
+from server.live.catalogue import card
 from server.live.follower import Follower
 
 MARGIN = 10  # points of score
@@ -24,8 +26,8 @@ _TEXT = ("id", "name", "snippets", "description")
 _PAIRS = pl.Schema({"app": pl.String(), "id": pl.String(), "cosine": pl.Float64()})
 
 
-def safer_than(live: Follower, id: str, n: int) -> list[dict[str, Any]]:
-    """The most alike first."""
+def safer_than(live: Follower, id: str, n: int, reader: str | None = None) -> list[dict[str, Any]]:
+    """The most alike first. A `reader` keeps their own caution."""
     own = live.stage.catalogue.apps.filter(id=id).with_columns(app="id")
     if own.is_empty():
         raise NotFound("There is no such app.")
@@ -33,9 +35,12 @@ def safer_than(live: Follower, id: str, n: int) -> list[dict[str, Any]]:
         raise Unavailable(
             live.snapshot_fault or "Descriptions have not been compared yet. Run `vouch train`."
         )
+    found, index = alternatives(live, own), live.stage.snapshot.model.app_index
+    allowed = narrowed(live.stage, NO_LIMITS, reader).allowed
+    found = found.filter(allowed[[index[other] for other in found["id"]]])
     return [
         card(row) | {"similarity": row["similarity"], "reasons": _reasons(row)}
-        for row in alternatives(live, own).head(n).iter_rows(named=True)
+        for row in found.head(n).iter_rows(named=True)
     ]
 
 

@@ -12,17 +12,16 @@ from server.reports.apps import described, summary
 from server.reports.permissions import permission_report
 from server.reports.review import recent_updates, selection
 from server.reports.safer import safer_than
-from server.routes.pages import answer, paging
+from server.routes.pages import answer, limits, paging
 
 blueprint = APIBlueprint("apps", __name__, url_prefix="/v1/apps")
 
 
 @blueprint.before_request
 def hide_unoffered() -> None:
-    """That somebody has an app from outside the catalogue is not for other people to learn."""
     if request.view_args and request.method != "OPTIONS" and caller().role == "token":
-        record = follower().stage.catalogue.find(request.view_args["id"])
-        if record is None or record["withheld"] == "not_offered":
+        catalogue = follower().stage.catalogue
+        if not catalogue.is_public(request.view_args["id"]):
             raise NotFound("There is no such app.")
 
 
@@ -55,7 +54,8 @@ def app(id: str) -> dict[str, Any]:
 @blueprint.output(schemas.Page)
 def similar(id: str, query: schemas.PageQuery) -> Response:
     """Apps like this one"""
-    return answer(lists.similar(follower(), id, paging(query)))
+    narrowing = limits(query, request.args)
+    return answer(lists.similar(follower(), id, paging(query), narrowing, caller().user))
 
 
 @blueprint.get("/<id:id>/safer")
@@ -64,7 +64,7 @@ def similar(id: str, query: schemas.PageQuery) -> Response:
 @blueprint.output(schemas.Alternatives)
 def safer(id: str, query: schemas.Few) -> dict[str, Any]:
     """Apps of the same purpose whose risk is clearly lower. There may be none"""
-    return {"items": safer_than(reachable(), id, query.n)}
+    return {"items": safer_than(reachable(), id, query.n, caller().user)}
 
 
 @blueprint.get("/<id:id>/permissions")

@@ -11,7 +11,7 @@ from graph.backup import read_backup
 from graph.files import read
 from graph.imports import run_import
 from graph.installation import Installation
-from graph.schema import CALLED, EDGES, NODES, USED, USER, VISITED
+from graph.schema import CALLED, USED, USER, VISITED
 from graph.settings import Settings
 from graph.stores.base import SHAPES
 from tests.support import Api, every_list, rows, train
@@ -25,7 +25,7 @@ FORMATS = [
 
 def assert_whole(site, fixture):
     expected = json.loads((fixture / "expected.json").read_text())
-    shapes = {shape.name: shape for shape in (*NODES, *EDGES)}
+    shapes = {shape.name: shape for shape in SHAPES}
     for name, table in expected["graph"].items():
         found = json.loads(json.dumps(rows(site, shapes[name], *table["columns"]), default=str))
         assert found == table["rows"] != [], name

@@ -2,7 +2,17 @@ import random
 
 import pytest
 
-from graph.schema import APP, CALL_EVENT, CALLED, CONTACT, EDGES, LOCATION, USER
+from graph.schema import (
+    APP,
+    CALL_EVENT,
+    CALLED,
+    CONTACT,
+    EDGES,
+    IN_SEGMENT,
+    LOCATION,
+    SEGMENT,
+    USER,
+)
 from graph.stores.base import SHAPES
 from tests.support import Api, load, rows, train
 from workers.queue import read_jobs
@@ -43,6 +53,11 @@ def everything_stored(site):
 
 
 def test_a_persons_export_holds_everything_about_them_and_names_nobody_else(api):
+    def segment(tx):  # too few people for training to form one
+        tx.put(SEGMENT, id="1")
+        tx.put(IN_SEGMENT, source="zelda", target="1")
+
+    api.site.store.write(segment)
     data = api.get("/v1/users/zelda/export")
     for edge in (edge for edge in EDGES if edge.source is USER):
         stored = api.site.store.scan(edge).filter(source="zelda").height

@@ -11,7 +11,7 @@ from graph.safety import standings
 from graph.stores import Transaction
 from recommender.evaluation.report import TooLittleData, evaluate
 from recommender.evidence import Evidence
-from recommender.ranking.selection import UNKNOWN_RISK
+from recommender.risk.levels import UNKNOWN_RISK
 from workers.evidence import read_evidence
 from workers.jobs.steps import read_whole
 from workers.queue import Lease

@@ -6,9 +6,11 @@ Run it once, when a format is introduced. Its people, key and secret are made up
 import json
 import shutil
 import tempfile
+from datetime import UTC, datetime
 from pathlib import Path
 
-from graph import migrations, schema
+from graph import migrations, records, schema
+from graph.app_lists import save_app_list
 from graph.erasure import erase
 from graph.events import store_events
 from graph.installation import Installation
@@ -22,12 +24,28 @@ from workers.backups import back_up
 # Times far ahead outlast retention.
 TABLES = AWKWARD | {
     "visits_recent": "user,location,time\nann,park,2089-01-01T09:00+01:00",
-    "apps_more": "id,name,description,category\nchess,Chess,board game,Games\ngo,Go,board game,",
+    "apps_more": "id,name,description,category\nchess,Chess,board game,Games > Board\ngo,Go,board game,",
     "usage_recent": "user,app,time,mood\nbob,chess,2089-01-01T09:00+01:00,calm",
     "calls_recent": "user,contact,time,outcome\nann,bob,2089-01-01T09:00Z,missed",
     "installs_recent": "user,app,time,version\nbob,chess,2089-01-01T09:00Z,1.0",
+    "users_more": "id,caution,rule_out\nann,relaxed,\nbob,,microphone",
+    "apps_android": "id,version,permissions,max_sdk,target_sdk\ncam,2,CAMERA|NFC,NFC=22,30",
+    "versions": "app,version,permissions,turn\ncam,1,CAMERA,1",
+    "blocklist": f"sha256,label\n{'ab' * 32},Made up",
+    "inventories": "user,device,app,time,vouch_latest\nbob,phone,chess,2089-01-01T09:00Z,true",
     "feedback_recent": "user,app,type,time\nann,chess,impression,2089-01-01T09:00Z",
 }
+
+
+RECORDS = (records.APP_LIST, records.BLOCK, records.EVALUATION, records.INVENTORY, records.VERSION)
+
+
+def learned_from_many(tx):
+    """What two people are too few to produce."""
+    tx.put(schema.SEGMENT, id="1", name="Games", size=1)
+    tx.put(schema.IN_SEGMENT, source="bob", target="1")
+    report = '{"comparison": [], "gains": [], "growth": []}'
+    tx.put(records.EVALUATION, id="latest", position=1, finished=datetime.now(UTC), report=report)
 
 
 def main():
@@ -42,10 +60,12 @@ def main():
             key = create_key(site, "admin", "fixture", "fixture")[1]
             set_verdict(site.store, "chess", "benign", "fixture")
             store_events(site, [{"type": "dismiss", "user": "ann", "app": "go"}])
+            save_app_list(site.store, "approved", ["chess"], "fixture")
+            site.store.write(learned_from_many)
             back_up(site, folder / "backup.zip")
             graph = {
                 shape.name: {"columns": list(shape.columns), "rows": rows(site, shape)}
-                for shape in (*schema.NODES, *schema.EDGES)
+                for shape in (*schema.NODES, *schema.EDGES, *RECORDS)
             }
             lists = [row[:2] for row in every_list(site)]
         shutil.make_archive(folder / "home", "zip", home)
