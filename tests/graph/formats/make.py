@@ -24,7 +24,8 @@ from workers.backups import back_up
 # Times far ahead outlast retention.
 TABLES = AWKWARD | {
     "visits_recent": "user,location,time\nann,park,2089-01-01T09:00+01:00",
-    "apps_more": "id,name,description,category\nchess,Chess,board game,Games > Board\ngo,Go,board game,",
+    "apps_more": "id,name,description,category\n"
+    "chess,Chess,board game,Games > Board\ngo,Go,board game,",
     "usage_recent": "user,app,time,mood\nbob,chess,2089-01-01T09:00+01:00,calm",
     "calls_recent": "user,contact,time,outcome\nann,bob,2089-01-01T09:00Z,missed",
     "installs_recent": "user,app,time,version\nbob,chess,2089-01-01T09:00Z,1.0",
