@@ -1,6 +1,6 @@
 """Contributions that depend on the request: its context, and what the person lately did."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +45,11 @@ def strongest_pull(lists: Lists, rows: Sequence[int], heeds: Sequence[float] = (
         strengths = strengths * np.repeat([heeds[row] for row in rows], sizes)
     if len(rows) == 1:
         return Pull(apps, strengths, causes)
+    return strongest_of([Pull(apps, strengths, causes)])
+
+
+def strongest_of(pulls: Iterable[Pull]) -> Pull:
+    apps, strengths, causes = map(np.concatenate, zip(*pulls, strict=True))
     order = np.lexsort((causes, -strengths, apps))
     order = order[np.diff(apps[order], prepend=-1) > 0]
     return Pull(apps[order], strengths[order], causes[order])
@@ -61,11 +66,10 @@ def related(tables: Tables, seeds: Sequence[int]) -> dict[str, Pull]:
     if described:
         pull = _joint_pull(tables.alike, described)
         pulls["text"] = pull._replace(strengths=np.sqrt(pull.strengths))
-    if kinds := sorted({kind for app in bare for kind in tables.categories[app].tolist()}):
-        leaders = [tables.charts[kind][:_CATEGORY_APPS] for kind in kinds]
-        apps, first = np.unique(np.concatenate(leaders), return_index=True)
-        causes = np.repeat(kinds, [len(each) for each in leaders])[first]
-        pulls["categories"] = Pull(apps, np.full(len(apps), _CATEGORY_PULL), causes)
+    for app in (app for app in bare if len(tables.categories[app])):
+        apps = np.sort(tables.charts[tables.categories[app].item(-1)][:_CATEGORY_APPS])
+        pull = Pull(apps, np.full(len(apps), _CATEGORY_PULL), np.full(len(apps), app))
+        pulls["categories"] = strongest_of([pull, pulls.get("categories", pull)])
     return pulls
 
 

@@ -8,7 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recommender.context import LOCATION, normal_value
-from recommender.ranking.boosts import OVERSHOOT, Pull, feedback, related, strongest_pull
+from recommender.ranking.boosts import (
+    OVERSHOOT,
+    Pull,
+    feedback,
+    related,
+    strongest_of,
+    strongest_pull,
+)
 from recommender.ranking.diversity import POOL, diversified
 from recommender.ranking.query import Boost, Explanation, Floats, Ints, Query, Ranked, Shelf
 from recommender.ranking.reasons import Explainer
@@ -154,8 +161,8 @@ class Model:
     def _lifts(self, query: Query, user: int | None, person: _Person) -> tuple[Boost, ...]:
         tables = self._tables
         pulls = related(tables, query.like or query.recent)
-        if query.recent and "similar_apps" in pulls:
-            pulls["recent"] = pulls.pop("similar_apps")
+        if query.recent and pulls:
+            pulls = {"recent": strongest_of(pulls.values())}
         keys = [(key, normal_value(key, value)) for key, value in query.context.items()]
         if rows := [self._contexts[key] for key in keys if key in self._contexts]:
             pull = strongest_pull(tables.contexts, rows, self._heeds)

@@ -35,7 +35,7 @@ class Query:
 
 
 class Boost(NamedTuple):
-    """A contribution made at request time, and the app, category or context that caused it."""
+    """A contribution made at request time, and the app or context that caused it."""
 
     name: str
     apps: Ints  # ascending

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from enum import IntEnum
 
+import numpy as np
+
 from recommender.context import LOCATION
 from recommender.ranking.query import Explanation, Ranked, Shelf
 from recommender.ranking.tables import Names, Tables, find
@@ -50,18 +52,19 @@ class Explainer:
     def explain(self, ranked: Ranked, positions: Sequence[int], shelf: Shelf) -> list[Explanation]:
         tables, allowed, popular = self._tables, shelf.allowed.data, int(Standing.POPULAR)
         at = list(positions)
-        slots = ranked.slots.take(at)
+        slots, apps = ranked.slots.take(at), ranked.apps.take(at)
         rows = zip(
+            apps.tolist(),
             tables.parts.take(slots, axis=0).tolist(),
             tables.causes.take(slots, axis=0).tolist(),
-            tables.standing.take(ranked.apps.take(at)).tolist(),
+            tables.standing.take(apps).tolist(),
             ranked.scores.take(at).tolist(),
             ranked.bases.take(at).tolist(),
             _boosted(ranked, at) if ranked.boosts else [()] * len(at),
             strict=True,
         )
         explanations = []
-        for parts, causes, standing, score, base, boosts in rows:
+        for app, parts, causes, standing, score, base, boosts in rows:
             similar, contacts, places, categories, segment, text = parts
             first, second, place, category, described = causes
             contributions = {
@@ -87,12 +90,12 @@ class Explainer:
             if text:
                 contributions["text"] = text
                 if text > NOTABLE:
-                    said.append((text, self._cause("text", described, allowed)))
+                    said.append((text, self._cause("text", described, app, allowed)))
             for name, amount, cause in boosts:
                 contributions[name] = contributions.get(name, 0.0) + amount
                 base += amount
                 if amount > NOTABLE:
-                    said.append((amount, self._cause(name, cause, allowed)))
+                    said.append((amount, self._cause(name, cause, app, allowed)))
             contributions["risk"] = score - base
             said.sort(reverse=True)
             reasons = [words for _, words in said[:3]]
@@ -111,10 +114,11 @@ class Explainer:
             return f"Often used with {names[first]}"
         return "Often used with apps like yours"
 
-    def _cause(self, name: str, cause: int, allowed: memoryview) -> str:
+    def _cause(self, name: str, cause: int, listed: int, allowed: memoryview) -> str:
         names = self._names
         if name == "categories":
-            return f"Also in {names.categories[cause]}"
+            shared = np.intersect1d(self._tables.categories[cause], self._tables.categories[listed])
+            return f"Also in {names.categories[shared[-1]]}"
         if name == "similar_apps":
             return f"Often used with {names.app_names[cause] if allowed[cause] else 'this app'}"
         if name == "text":

@@ -40,12 +40,9 @@ def similar_apps(tables: Tables, app: int, n: int, shelf: Shelf) -> Ranked:
         rest = topped_up(NOTHING, [tables.chart], popularity, missing, taken, shelf)
         found = Scored(np.append(found.apps, rest.apps), np.append(found.scores, rest.scores))
 
-    shared = np.zeros(len(related), np.int32)
-    for category in categories:
-        shared[find(tables.members[category], related) >= 0] = category
     boosts = (
         *close,
-        Boost("categories", related, np.full(len(related), _TIER), shared),
+        Boost("categories", related, np.full(len(related), _TIER), np.full(len(related), app)),
     )
     source = "similar" if len(neighbours) else "category" if len(related) else "popular"
     return Ranked(*found, source, popularity(found.apps), np.full(len(found.apps), -1), boosts)

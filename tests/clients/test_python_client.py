@@ -37,12 +37,32 @@ def test_cypher_takes_parameters(client):
 
 
 @pytest.mark.parametrize(
-    "name", ["Answer", "App", "Item", "Job", "Page", "Risk", "Stored", "Token"]
+    "name",
+    ["Answer", "App", "Contribution", "Item", "Job", "Page", "Release", "Risk", "Stored", "Token"],
 )
 def test_results_have_the_servers_fields(name):
     ours = {field.name for field in dataclasses.fields(getattr(vouch_client, name))}
     theirs = set(getattr(schemas, name).model_fields)
     assert ours == (theirs - {"id"} if name == "App" else theirs)  # an app's `id` repeats `app`
+
+
+def test_lists_for_nobody_in_particular_take_the_same_limits(client):
+    first, second, *_ = client.like([NATTER], diversity=0.2).items
+    assert first.reasons[0] == "Often used with Natter"
+    assert [item.app for item in client.like(NATTER, allow={second.app}).items] == [second.app]
+    assert client.recommendations("alice", allow=[]).items == ()
+    rising = client.trending(location="campus")
+    assert rising.source == "trending"
+    assert rising.items[0].app not in {
+        i.app for i in client.trending(deny=[rising.items[0].app]).items
+    }
+
+
+def test_a_persons_caution_is_set_and_an_apps_risk_is_itemised(client):
+    client.set_preferences("wary", caution="strict", rule_out=[])
+    assert {item.risk.level for item in client.recommendations("wary", n=200).items} == {"low"}
+    app = client.app(NATTER)
+    assert sum(part.points for part in app.contributions) == pytest.approx(app.risk.score, abs=0.1)
 
 
 def test_recommendations_are_explained_and_frozen(client):

@@ -289,11 +289,14 @@ def test_a_dismissed_app_is_replaced_and_focus_moves_to_the_next(page, widget):
     page.keyboard.press("Tab")
     for _ in range(3):
         page.keyboard.down("Enter")  # held, so it repeats
-    expect(widget.names).to_have_text(names[1:4])
+    # A dismissal counts against similar apps, so the newcomer need not be the next in line.
+    anything = re.compile(".")
+    expect(widget.names).to_have_text([*names[1:3], anything])
+    newcomer = widget.names.last.inner_text()
     expect(widget.dismiss_button(names[1])).to_be_focused()
     expect(page.get_by_role("status")).to_have_text(f"{names[0]} dismissed.")
     widget.dismiss_button(names[1]).dblclick()
-    expect(widget.names).to_have_text(names[2:5])
+    expect(widget.names).to_have_text([names[2], newcomer, anything])
     assert len(widget.stored("dismiss")) == 2
     assert not set(names[:2]) & {item["name"] for item in widget.offered()}
 

@@ -3,12 +3,24 @@
 from vouch_client.client import Client, Filters
 from vouch_client.errors import JobFailed, Problem, Unreachable, VouchError
 from vouch_client.events import Event
-from vouch_client.results import Answer, App, Item, Job, Page, Risk, Stored, Token
+from vouch_client.results import (
+    Answer,
+    App,
+    Contribution,
+    Item,
+    Job,
+    Page,
+    Release,
+    Risk,
+    Stored,
+    Token,
+)
 
 __all__ = [
     "Answer",
     "App",
     "Client",
+    "Contribution",
     "Event",
     "Filters",
     "Item",
@@ -16,6 +28,7 @@ __all__ = [
     "JobFailed",
     "Page",
     "Problem",
+    "Release",
     "Risk",
     "Stored",
     "Token",

@@ -4,6 +4,10 @@ import re
 import unicodedata
 from urllib.parse import quote
 
+_ROUTES = (
+    "recommendations|explanation|tokens|export|preferences"
+    "|similar|safer|permissions|verdict|category"
+)
 _FAULTS = {
     r"\A\Z": "is empty",
     r"(?s).{257}": "is longer than 256 characters",
@@ -11,9 +15,7 @@ _FAULTS = {
     r"\A[\s\u200b\ufeff]|[\s\u200b\ufeff]\Z": "starts or ends with a space, which Vouch would trim",
     # Escaping is not enough: a proxy may decode the path before it resolves the dots.
     r"(\A|/)\.\.?(/|\Z)": "has . or .. as a part, which a URL takes for a step along its path",
-    r"/(recommendations|explanation|tokens|export|similar|permissions|verdict|category)\Z": (
-        "ends with the name of a route"
-    ),
+    rf"/({_ROUTES})\Z": "ends with the name of a route",
 }
 
 

@@ -44,8 +44,29 @@ class Page:
 
 
 @dataclass(frozen=True)
+class Contribution:
+    """A part of an app's risk score."""
+
+    access: str
+    points: float
+    reason: str
+
+
+@dataclass(frozen=True)
+class Release:
+    version: str | None
+    version_code: int | None
+    target_sdk: int | None
+    permissions: tuple[str, ...] | None
+    signer: tuple[str, ...]
+    sha256: tuple[str, ...]
+    current: bool
+    update: str | None
+
+
+@dataclass(frozen=True)
 class App(Card):
-    """The last four fields are `None` while the server cannot reach its graph."""
+    """The fields from `description` on are `None` while the server cannot reach its graph."""
 
     category_source: str
     category_confidence: float | None
@@ -54,10 +75,17 @@ class App(Card):
     verdict: str | None
     withheld: str | None
     permissions_digest: str | None
+    suspicion: float | None = field(default=None, kw_only=True)
+    update: str | None = field(default=None, kw_only=True)
     description: str | None = None
     categories: tuple[str, ...] | None = None
     permissions: tuple[str, ...] | None = None
     attributes: Mapping[str, str] | None = field(default=None, hash=False)
+    contributions: tuple[Contribution, ...] | None = None
+    anti_features: tuple[str, ...] | None = None
+    versions: tuple[Release, ...] | None = None
+    lapsed: bool | None = None
+    fault: str | None = None
 
 
 @dataclass(frozen=True)
