@@ -54,4 +54,4 @@ def scored(scorer: Path, task: str, answers: Path, output: Path) -> str:
     figures = json.loads(
         subprocess.check_output([sys.executable, "-B", scorer, task, answers, output])
     )
-    return ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
+    return ", ".join(f"{name} {value:.4f}" for name, value in figures.items())

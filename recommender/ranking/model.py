@@ -7,59 +7,21 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from recommender.context import LOCATION, normal_value
 from recommender.ranking.boosts import (
-    OVERSHOOT,
-    Pull,
     feedback,
-    related,
-    strongest_of,
-    strongest_pull,
 )
 from recommender.ranking.diversity import POOL, diversified
+from recommender.ranking.lifts import Lifts
+from recommender.ranking.person import Person
 from recommender.ranking.query import Boost, Explanation, Floats, Ints, Query, Ranked, Shelf
 from recommender.ranking.reasons import Explainer
 from recommender.ranking.selection import NOTHING, Scored, best, topped_up
 from recommender.ranking.similarity import similar_apps
-from recommender.ranking.tables import SOURCES, STRANGER, Names, Tables, find
+from recommender.ranking.tables import Names, Tables, find
 
 __all__ = ["Explanation", "Model", "Query", "Ranked", "Shelf"]
 
 LATEST = 10  # of the apps that a person took up or dismissed, which a request heeds
-
-
-class _Person:
-    """The scores that training left for one person: their candidates, then popularity alone."""
-
-    __slots__ = ("candidates", "floor", "prior", "source", "start", "top")
-
-    def __init__(self, tables: Tables, user: int | None) -> None:
-        lists = tables.candidates
-        span = slice(0, 0) if user is None else lists.span(user)
-        self.start: int = span.start
-        self.candidates = Scored(lists.apps[span], lists.weights[span])
-        if user is None or span.start == span.stop:
-            self.prior: Floats = tables.priors[STRANGER]
-            self.source = "popular"
-            self.floor = self.top = self.prior.item(tables.chart[0]) if len(self.prior) else 0.0
-        else:
-            self.prior = tables.priors[tables.cohorts.item(user)]
-            self.source = SOURCES[tables.sources.item(user)]
-            self.floor, self.top = tables.extremes[user].tolist()
-
-    def top_up_scores(self, apps: Ints) -> Floats:
-        """Capped at the shortlist's floor, so that most requests need read no top-up."""
-        return np.minimum(self.prior.take(apps), self.floor)
-
-    def look_up(self, apps: Ints) -> tuple[Floats, Ints]:
-        """Each app's score before boosts and risk, and its slot among the candidates or -1."""
-        bases = self.top_up_scores(apps)
-        slots = find(self.candidates.apps, apps)
-        if len(self.candidates.apps):
-            stored = slots >= 0
-            bases[stored] = self.candidates.scores[slots[stored]]
-            slots[stored] += self.start
-        return bases, slots
 
 
 class Model:
@@ -69,11 +31,7 @@ class Model:
         self._fitted = fitted
         self._explainer = Explainer(tables, names)
         self._categories = {name.casefold(): at for at, name in enumerate(names.categories)}
-        self._contexts = {(key, value): at for at, (key, value) in enumerate(names.contexts)}
-        heeds = fitted.get("heeds", {})
-        self._heeds = [
-            heeds.get("place" if k == LOCATION else "other", 1) for k, _ in names.contexts
-        ]
+        self._lifts = Lifts(tables, names, fitted.get("heeds", {}))
         self.users = names.users
         self.apps = names.apps
         self.user_index = {user: at for at, user in enumerate(names.users)}
@@ -133,11 +91,11 @@ class Model:
             pool = self.rank(replace(query, n=max(query.n, POOL), diversity=0), shelf)
             return diversified(self._tables, pool, query.n, query.diversity)
         user = None if query.user is None else self.user_index.get(query.user)
-        person = _Person(self._tables, user)
+        person = Person(self._tables, user)
         hidden = {*query.hidden.tolist(), *query.recent, *query.like}
         lifts: tuple[Boost, ...] = ()
         if query.recent or query.context or query.like or query.trending:
-            lifts = self._lifts(query, user, person)
+            lifts = self._lifts.of(query, person)
         boosts = lifts
         if query.dismissed or query.ignored:
             boosts += (*feedback(self._tables, query.dismissed, query.ignored),)
@@ -148,7 +106,7 @@ class Model:
                 slots = at + person.start
                 return Ranked(apps.take(at), scores, person.source, bases.take(at), slots, boosts)
         apps, scores = self._search(query, person, boosts, hidden, shelf)
-        source = self._source(query, person, lifts, apps)
+        source = self._lifts.source(query, person, lifts, apps)
         return Ranked(apps, scores, source, *person.look_up(apps), boosts)
 
     def similar(self, app: int, n: int, shelf: Shelf) -> Ranked:
@@ -158,35 +116,10 @@ class Model:
     def explain(self, ranked: Ranked, positions: Sequence[int], shelf: Shelf) -> list[Explanation]:
         return self._explainer.explain(ranked, positions, shelf)
 
-    def _lifts(self, query: Query, user: int | None, person: _Person) -> tuple[Boost, ...]:
-        tables = self._tables
-        pulls = related(tables, query.like or query.recent)
-        if query.recent and pulls:
-            pulls = {"recent": strongest_of(pulls.values())}
-        keys = [(key, normal_value(key, value)) for key, value in query.context.items()]
-        if rows := [self._contexts[key] for key in keys if key in self._contexts]:
-            pull = strongest_pull(tables.contexts, rows, self._heeds)
-            # The person may be one of the three who put an app of their own on a list.
-            pulls["context"] = pull if user is None else pull.without(tables.owned[user])
-        lifts = []
-        if query.trending:
-            apps, strengths, causes = self._trend(query.context.get(LOCATION))
-            pulls = {name: pull.without(apps) for name, pull in pulls.items()}
-            # Above all else, and in order of their trend alone.
-            amounts = person.top - person.look_up(apps)[0] + 2 * OVERSHOOT + strengths
-            lifts.append(Boost("trend", apps, amounts.astype(np.float64), causes))
-        lifts += [p.boost(name, person.look_up(p.apps)[0], person.top) for name, p in pulls.items()]
-        return tuple(lift for lift in lifts if len(lift.apps))
-
-    def _trend(self, place: str | None) -> Pull:
-        """Everybody's, where no place is named or nothing is known of it."""
-        row = self._contexts.get((LOCATION, place or ""), len(self._names.place_names))
-        return strongest_pull(self._tables.trends, [row])
-
     def _search(
         self,
         query: Query,
-        person: _Person,
+        person: Person,
         boosts: tuple[Boost, ...],
         hidden: set[int],
         shelf: Shelf,
@@ -205,19 +138,6 @@ class Model:
             head = Scored(head.apps[inside], head.scores[inside])
             chart = self._tables.charts[category]
         return topped_up(head, [chart], person.top_up_scores, query.n, hidden, shelf)
-
-    def _source(self, query: Query, person: _Person, lifts: tuple[Boost, ...], apps: Ints) -> str:
-        for lift in lifts:
-            if lift.name == "trend":
-                if (find(lift.apps, apps) >= 0).any():
-                    return "trending"
-            elif lift.name != "context":
-                return "similar" if query.like else "personal"
-        at_a_place = any(
-            lift.name == "context" and lift.causes.min() < len(self._names.place_names)
-            for lift in lifts
-        )
-        return "places" if at_a_place and person.source == "popular" else person.source
 
 
 def _boosted(head: Scored, boosts: Sequence[Boost]) -> Scored:

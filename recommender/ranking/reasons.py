@@ -99,7 +99,9 @@ class Explainer:
             contributions["risk"] = score - base
             said.sort(reverse=True)
             reasons = [words for _, words in said[:3]]
-            if not reasons or (len(reasons) < 3 and standing == popular):
+            if not reasons or (
+                len(reasons) < 3 and standing == popular and contributions["popularity"] > 0
+            ):
                 reasons.append(_STANDINGS[standing])
             explanations.append(Explanation(contributions, reasons))
         return explanations
