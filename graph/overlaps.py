@@ -20,10 +20,29 @@ def refuse_doubtful(readings: Sequence[Reading], *, replace: bool) -> None:
                 f"{reading.describe()[0]} A whole inventory can skip no rows, because their apps "
                 "would count as uninstalled. Nothing was imported."
             )
+    _refuse_rival_lists([reading for reading in inventories if reading.is_inventory])
     for activity in ACTIVITIES.values():
         files = [reading for reading in readings if reading.table is activity.table]
         if activity.total and len(files) > 1:
             _refuse_rival_totals(activity, files)
+
+
+def _refuse_rival_lists(lists: Sequence[Reading]) -> None:
+    """They may be of two phones, or an old list and a new one."""
+    seen: dict[tuple[object, ...], Reading] = {}
+    for each in lists:
+        for device in each.frame.head(1).select("user", "device").rows():
+            first = seen.setdefault(device, each)
+            if first is not each and _packages(first) != _packages(each):
+                raise InvalidInput(
+                    f"{first.name} and {each.name} are different lists for one device. If they "
+                    "are of different phones, name each file like user=ann,device=pixel.txt. If "
+                    "one is newer, import them one after the other. Nothing was imported."
+                )
+
+
+def _packages(reading: Reading) -> set[tuple[object, ...]]:
+    return set(reading.frame.select("app", "version").rows())
 
 
 def _refuse_rival_totals(activity: Activity, files: Sequence[Reading]) -> None:

@@ -184,6 +184,8 @@ def _read_file(
     with _naming(name):
         if _format(path) in _UNSUPPORTED:
             raise InvalidInput("is in a format that Vouch does not read. Save it as CSV or xlsx.")
+        if _format(path) == ".aab":
+            raise InvalidInput("is an App Bundle. Make APKs of it with `bundletool build-apks`.")
         if _format(path) == ".jar":
             _require(APPS, stated)
             return indexes.read_index(name, indexes.unpack_jar(path), options.language)
@@ -208,10 +210,9 @@ def _read_text(
         _require(APPS, stated)
         return indexes.read_index(name, data, options.language)
     table = stated or _named(path.name) or (APPS if play.is_listing(data) else None)
-    if packages.is_package_list(data) or (options.user and not table):
+    if packages.is_package_list(data) or (not table and (options.user or b"\npackage:" in data)):
         _require(INSTALLS, stated)
-        stem = re.sub(r"(?i)(\.txt)?(\.gz)?$", "", path.name)
-        return [packages.read_packages(name, stem, data, options)]
+        return [packages.read_packages(name, path.name, data, options)]
     if table is None:
         raise InvalidInput(_NO_TABLE)
     cells = blocklists.read_plain_list(data) if table is BLOCKLIST else None
