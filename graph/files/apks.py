@@ -15,7 +15,7 @@ from graph.errors import InvalidInput
 from graph.files.objects import read_made
 from graph.files.options import MAX_ID_LENGTH
 from graph.files.reading import Reading, as_stored
-from graph.files.values import BLANKS, permission_name
+from graph.files.values import BLANKS, is_permission, permission_name
 from graph.tables import APPS
 from graph.versions import widest
 
@@ -64,9 +64,10 @@ def requested(requests: Iterable[tuple[str, int | None]]) -> dict[str, list[str]
 
 
 def _name(permission: str) -> str:
-    """An app may invent any name, and none may break a list or pass for a blank."""
+    """An app may invent any name, and none may break a list, pass for a blank or be refused."""
     name = permission_name(re.sub(r"[^\w.-]", "_", as_stored(permission), flags=re.ASCII))[:200]
-    return f"{name}_" if name.lower() in ("", *BLANKS) else name
+    name = f"{name}_" if name.lower() in ("", *BLANKS) else name
+    return name if is_permission(name) else f"invalid.{name}_"
 
 
 def _apps(replies: Replies) -> list[_App]:

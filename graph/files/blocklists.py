@@ -8,6 +8,7 @@ import polars as pl
 from graph.errors import InvalidInput
 from graph.files.cells import Cells
 from graph.files.options import ReadOptions
+from graph.files.quoting import quoted
 from graph.files.reading import Reading, assemble, validate
 from graph.tables import BLOCKLIST
 
@@ -19,6 +20,15 @@ _ENTRIES = {
     "sha256": r"[0-9A-Fa-f]{64}",
     "signer": r"[0-9A-Fa-f]{40}|[0-9A-Fa-f]{2}(:[0-9A-Fa-f]{2})+",
 }
+# An app's id may be any text, such as a title. These are none, and would block nothing.
+_NO_ID = "|".join(
+    (
+        r"^\S*(?:\*|\[\.\])\S*$",  # a pattern, or a name defanged as a domain is
+        r"^(?:package:|\w+://)",
+        r"^\w+(?:\.\w+)+(?:[\s,;|]+\w+(?:\.\w+)+)*[\s,;|]+(?:\w+(?:\.\w+)+)?$",
+        r"^(?:[0-9A-Fa-f]{40}|[0-9A-Fa-f]{64})$",
+    )
+)
 # SHA-1 and SHA-256 of the keys in Android's source: testkey, platform, shared and media.
 _PUBLIC_KEYS = [
     "61ed377e85d386a8dfee6b864bd85b0bfaa5af81",
@@ -56,6 +66,12 @@ def validate_blocklist(name: str, cells: Cells, options: ReadOptions) -> Reading
     idle = reading.frame.filter(pl.all_horizontal(pl.col(*_ENTRIES).is_null()))["row"]
     problems = reading.problems.rows()
     problems += [(row, None, "names no package, hash or signer.") for row in idle]
+    advice = "is not one package's name. Give each in full, on a row of its own."
+    unfit = reading.frame.filter(pl.col("package").str.contains(_NO_ID)).select("row", "package")
+    problems += [
+        (row, "package", " ".join(filter(None, ("package", quoted(text), advice))))
+        for row, text in unfit.rows()
+    ]
     return _without_public_keys(assemble(name, BLOCKLIST, reading.frame.to_dict(), problems))
 
 

@@ -16,14 +16,16 @@ from graph.files.conventions import Doubt, keep
 from graph.files.header import DATE, EXTRA, UTC_TIME, label
 from graph.files.options import MAX_CELL_LENGTH, ReadOptions
 from graph.files.quoting import quoted
-from graph.files.values import BLANKS, SPACE, complaint, convert, schema
-from graph.tables import Column, Kind, Table
+from graph.files.values import BLANKS, SPACE, complaint, convert, misnamed, schema
+from graph.tables import BLOCKLIST, VERSIONS, Column, Kind, Table
 
 _NO_PROBLEMS = pl.DataFrame(schema={"row": pl.Int64, "field": pl.String, "message": pl.String})
 _CELL = pl.exclude("row")
 _UNFIT = _CELL.str.contains(UNREADABLE, literal=True) | (_CELL.str.len_chars() > MAX_CELL_LENGTH)
 _BOOLEANS = {"TRUE": "true", "True": "true", "FALSE": "false", "False": "false"}
 _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
+# Nothing in these tables is an amount, so a closing row may as well count the others as sum them.
+_UNSUMMED = {VERSIONS: "app", BLOCKLIST: "package"}
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,9 @@ def validate(
             found |= {series.name: series for series in values}
         elif column.required:
             problems += [(row, column.name, f"{column.name} is missing.") for row in rows]
-    if not posted and _ends_in_total(text, found):
-        problems.append((rows[-1], "id", "is a row of totals. Remove it."))
+    key = _UNSUMMED.get(table, "id")
+    if not posted and _ends_in_total(text, found, key):
+        problems.append((rows[-1], key, "is a row of totals. Remove it."))
     if "rule_out" in found and options.kinds_of_access:
         problems += _unknown_kinds(rows, found["rule_out"], options.kinds_of_access)
     if keys := sorted(key for key in text.columns if key.startswith(EXTRA)):
@@ -151,10 +154,12 @@ def _unknown_kinds(rows: pl.Series, lists: pl.Series, known: Collection[str]) ->
     return problems
 
 
-def _ends_in_total(text: pl.DataFrame, found: dict[str, pl.Series]) -> bool:
+def _ends_in_total(text: pl.DataFrame, found: dict[str, pl.Series], key: str) -> bool:
     """A spreadsheet's closing sum would pass for one more app, and the most popular."""
-    if "id" not in found or len(text) < 3 or not _TOTAL.fullmatch(found["id"][-1] or ""):
+    if key not in found or len(text) < 2 or not _TOTAL.fullmatch(found[key][-1] or ""):
         return False
+    if key != "id":
+        return all(re.fullmatch(r"[\d\s.,]*", c[-1] or "") for c in text.drop("row", key))
     filled = [
         found[c.name] if c.name in found else c.cast(pl.Float64, strict=False)
         for c in text.drop("row", "id")
@@ -186,6 +191,8 @@ def _convert(
         why = complaint(column)
         for row, value in zip(rows.filter(bad), text.filter(bad), strict=True):
             message = f"{_subject(column, value)} {why if value else 'is missing.'}"
+            if column.kind is Kind.PERMISSIONS and (word := misnamed(value or "")):
+                message = f"{_subject(column, word)} is not a permission's name, such as SEND_SMS."
             problems.append((row, column.name, message))
     return values
 

@@ -24,6 +24,12 @@ _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "on", "1", "1.0"], True) | dict
 )
 BLANKS = re.split(" ", r"n/a #n/a na <na> nan nat null none nil unknown \N - – — ?".lower())
 _PROSE = re.compile(r"(?<![\w.])(?:[A-Za-z]+ +[A-Z]?[a-z]+|[A-Z]?[a-z]+ +[A-Za-z]+)(?![\w.])")
+_PLACEHOLDER = r"\$\{\w++\}"  # as in ${applicationId}.permission.C2D_MESSAGE
+_WORD = re.compile(rf"""(?:{_PLACEHOLDER}|[^\s\u200b\ufeff|,;\[\](){{}}'"])+""")
+_BULLETS = frozenset("&+/*•")
+_PART = rf"(?:{_PLACEHOLDER}|[\w.$-])++"
+# Only a name with a package before it may hold : / or @, and none has markup at either end.
+_PERMISSION = re.compile(rf"(?!-|_.*_$)(?:{_PART}|(?=[^:/@]*\.){_PART}(?:[:/@]{_PART})++)(?<![.-])")
 _DTYPES: dict[Kind, pl.DataType] = {
     Kind.LIST: pl.List(pl.String),
     Kind.PERMISSIONS: pl.List(pl.String),
@@ -99,18 +105,35 @@ def _items(text: str) -> str | None:
 def _permissions(text: str) -> str | None:
     if _PROSE.search(text):  # its words would pass for harmless permissions
         return None
-    names = {permission_name(name) for name in re.findall(r"""[^\s\u200b\ufeff|,;\[\]'"]+""", text)}
+    names = {permission_name(word) for word in _words(text)}
     # Only `none` may mean "asks for nothing": that makes an app look safe.
     if names == {"NONE"} or text == "[]":
         return ""
-    return _items("|".join(sorted(name for name in names if name.lower() not in BLANKS)))
+    given = sorted(name for name in names if name.lower() not in BLANKS)
+    # READ_SMS** would pass for an unknown permission, which weighs little.
+    return _items("|".join(given)) if all(map(is_permission, given)) else None
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in _WORD.findall(text) if word not in _BULLETS]
+
+
+def misnamed(text: str) -> str | None:
+    """The first word in a list of permissions that can be no permission's name."""
+    words = (word for word in _words(text) if word.lower() not in BLANKS)
+    return next((word for word in words if not is_permission(permission_name(word))), None)
+
+
+def is_permission(name: str) -> bool:
+    return bool(_PERMISSION.fullmatch(name))
 
 
 def _ceilings(text: str) -> str | None:
     pairs = [re.fullmatch(r" *([^\s=]+) *= *([1-9][0-9]{0,9}) *", item) for item in text.split("|")]
     found = sorted((permission_name(pair[1]), int(pair[2])) for pair in pairs if pair)
     items = (f"{name}={level}" for name, level in dict(found).items())
-    return _items("|".join(items)) if all(pairs) else None
+    fits = all(pairs) and all(is_permission(name) for name, _ in found)
+    return _items("|".join(items)) if fits else None
 
 
 def permission_name(name: str) -> str:
