@@ -13,11 +13,26 @@ from graph.stores.base import Ids
 from graph.tables import CAUTIONS
 from graph.writes.people import meet_users
 
+# Whoever rules out a kind of access would not accept more of the same under another name.
+_STRONGER = {
+    "location": ("precise_location", "background_location"),
+    "camera": ("eavesdrop",),
+    "microphone": ("eavesdrop",),
+    "storage": ("all_files",),
+    "install": ("install_silently",),
+    "share_screen": ("watch_screen",),
+}
+
 
 @dataclass(frozen=True)
 class Preferences:
     caution: str = "normal"
     ruled_out: tuple[str, ...] = ()
+
+    @property
+    def barred(self) -> set[str]:
+        """The kinds that are ruled out, and their stronger forms."""
+        return {each for kind in self.ruled_out for each in (kind, *_STRONGER.get(kind, ()))}
 
 
 def preferences(tx: Transaction, users: Ids | None = None) -> dict[str, Preferences]:
