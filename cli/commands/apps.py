@@ -88,9 +88,11 @@ def _standings(ids: list[str] | None) -> pl.DataFrame:
 
     with Installation() as site:
         apps = site.store.read(standings)
-        if site.store.head()["snapshot"] is None:
-            say("Nothing has been learned yet: run `vouch train`.")
+        is_trained = site.store.head()["snapshot"] is not None
     for id in sorted(set(ids or ()) - set(apps["id"])):
         what = "file or app" if is_apk(Path(id)) else "app"
-        raise NotFound(f'There is no {what} "{id}".')
+        hint = " The only files that are scored are .apk, .apks, .xapk and .apkm."
+        raise NotFound(f'There is no {what} "{id}".{hint * Path(id).exists()}')
+    if not is_trained:
+        say("Nothing has been learned yet: run `vouch train`.")
     return apps.filter(apps["id"].is_in(ids)) if ids else apps

@@ -7,6 +7,8 @@ import typer
 from typer import Argument, Option
 
 from cli.options import Format, stored_id
+from graph.android.finding import apks_in
+from graph.errors import InvalidInput
 
 app = typer.Typer()
 Only = Literal["malicious", "high", "unknown", "allowed", "medium", "low", "all"]
@@ -43,6 +45,10 @@ def audit(
     from cli.audits import make_report, show_report
     from graph.installation import Installation
 
+    if file and apks_in(file):
+        raise InvalidInput(f"{file} is no list of packages. To score APKs, use `vouch risk`.")
+    if file and file.is_dir():
+        raise InvalidInput(f"{file} is a folder. Name one phone's list, or import them all first.")
     with Installation() as site:
         show_report(make_report(site, file, user, device), format, view, only)
 

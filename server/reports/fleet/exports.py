@@ -12,8 +12,12 @@ _STYLE = files("server") / "console" / "static" / "console.css"
 
 
 def with_note(rows: pl.DataFrame) -> pl.DataFrame:
-    """In every row, so that it stays with whatever is copied out of a spreadsheet."""
-    return rows.with_columns(note=pl.lit(NOTE))
+    """In every row, so that it stays with whatever is copied out of a spreadsheet.
+
+    With no rows it heads a last column, since a row that held it would be counted as a finding.
+    """
+    noted = rows.with_columns(note=pl.lit(NOTE))
+    return noted if rows.height else noted.with_columns(pl.col("note").alias(NOTE))
 
 
 def document(report: Report, only: str | None = None, search: str = "") -> str:
