@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from pathlib import Path
 
@@ -16,10 +16,12 @@ from graph.installation import Installation
 from graph.records import LOG, SNAPSHOT
 from graph.stores.base import Row, Transaction
 from recommender.ranking.model import Model
+from recommender.ranking.tables import Lists
 from workers.queue import Lease, LeaseLost
 from workers.snapshot_files import META, Damaged, discard, fetch, store, sweep
 
 KEPT = 3
+_PURPOSES = {f"purposes_{field.name}": field.name for field in fields(Lists)}
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,19 @@ class Snapshot:
     folder: Path
     model: Model
     timezones: Mapping[str, str]
+    purposes: Lists | None  # for each of the model's apps, those that could take its place
 
 
-def publish(lease: Lease, position: int, model: Model, timezones: Mapping[str, str]) -> None:
+def publish(
+    lease: Lease,
+    position: int,
+    model: Model,
+    timezones: Mapping[str, str],
+    purposes: Lists | None = None,
+) -> None:
     """The files are whole before the record names them, so a failure leaves the last serving."""
     site = lease.site
-    record = store(site, _contents(model, timezones), position)
+    record = store(site, _contents(model, timezones, purposes), position)
 
     def write(tx: Transaction) -> list[str]:
         tx.put(SNAPSHOT, **record)
@@ -58,8 +67,17 @@ def load(site: Installation, record: Row) -> Snapshot:
         model = Model.load(arrays, meta["model"])
     except (KeyError, TypeError, ValueError) as error:
         raise Damaged(f"The snapshot {record['id']} is from another release of Vouch.") from error
+    purposes = (
+        Lists(*(arrays[name] for name in _PURPOSES)) if arrays.keys() >= _PURPOSES.keys() else None
+    )
     return Snapshot(
-        record["id"], record["position"], record["published"], folder, model, meta["timezones"]
+        record["id"],
+        record["position"],
+        record["published"],
+        folder,
+        model,
+        meta["timezones"],
+        purposes,
     )
 
 
@@ -104,8 +122,13 @@ def serve(tx: Transaction, id: str) -> None:
     tx.append("snapshot")
 
 
-def _contents(model: Model, timezones: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
-    for name, array in model.arrays().items():
+def _contents(
+    model: Model, timezones: Mapping[str, str], purposes: Lists | None
+) -> Iterator[tuple[str, bytes]]:
+    arrays = model.arrays()
+    if purposes is not None:
+        arrays |= {name: getattr(purposes, field) for name, field in _PURPOSES.items()}
+    for name, array in arrays.items():
         np.save(packed := io.BytesIO(), array, allow_pickle=False)
         yield f"{name}.npy", packed.getvalue()
     meta = {"model": model.meta(), "timezones": timezones}
