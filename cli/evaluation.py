@@ -10,6 +10,7 @@ type Row = dict[str, Any]
 
 _TITLES = {
     "comparison": "Vouch and the baselines, ± their 95% confidence intervals",
+    "leads": "Vouch's lead in NDCG over the best baseline",
     "gains": "What each kind of evidence adds to NDCG (for context: on one app, told its context)",
     "growth": "NDCG as the data grows",
 }

@@ -5,6 +5,7 @@ from itertools import batched
 from pathlib import Path
 
 import polars as pl
+import webencodings
 
 from cli.output import say
 from graph.errors import InvalidInput
@@ -56,12 +57,23 @@ def anonymous_list(
     for id in (id for id in seeds if not live.stage.catalogue.find(id)):
         say(f'There is no app "{id}", so it was passed over.')
     if like is None and page["source"] != "trending":
-        say("Nothing is trending here, so these are popular apps. Trends need usage with times.")
+        say("Nothing is trending here, so these are popular. A trend takes three people in a week.")
     return _checked(_table([(None, page)]), situation)
 
 
 def ids_in(file: Path) -> list[str]:
-    (reading,) = read([file], "apps")
+    """One to a line in a .txt file; otherwise the `id` column of a table of apps."""
+    advice = "Give a table with that column, or a .txt file in UTF-8 with an id on each line."
+    try:
+        if file.suffix.lower() == ".txt":
+            text: str = webencodings.decode(file.read_bytes(), "utf-8", "strict")[0]
+            return text.splitlines()
+        (reading,) = read([file], "apps")
+    except UnicodeError:
+        raise InvalidInput(f"{file.name} is not in UTF-8. Save it so.") from None
+    except InvalidInput as error:
+        cause, remedy, _ = str(error).partition("If it goes by another name")
+        raise InvalidInput(cause + advice * bool(remedy)) from None
     for line in reading.describe():
         raise InvalidInput(line)
     return reading.frame["id"].to_list()

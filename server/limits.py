@@ -20,8 +20,8 @@ _USUAL = Preferences()
 class Limits:
     allow: tuple[str, ...] | None = None
     deny: tuple[str, ...] = ()
-    allow_list: str | None = None
-    deny_list: str | None = None
+    allow_list: tuple[str, ...] = ()
+    deny_list: tuple[str, ...] = ()
     caution: str | None = None  # in place of the person's own
     rule_out: tuple[str, ...] = ()  # beside the person's own
 
@@ -67,10 +67,10 @@ def kinds_of_access(given: Iterable[str]) -> list[str]:
     return [kind for kind in kinds if kind in ACCESS]
 
 
-def _members(stage: Stage, ids: Iterable[str], name: str | None) -> Ints:
-    apps = stage.catalogue.positions(app_ids(stage, ids))
-    if not name:
-        return apps
-    if (stored := stage.app_lists.get(as_stored(name))) is None:
-        raise InvalidInput(f'There is no list of apps named "{name}".')
-    return np.concatenate([apps, stored])
+def _members(stage: Stage, ids: Iterable[str], names: Iterable[str]) -> Ints:
+    members = [stage.catalogue.positions(app_ids(stage, ids))]
+    for name in map(as_stored, names):
+        if name not in stage.app_lists:
+            raise InvalidInput(f'There is no list of apps named "{name[:256]}".')
+        members.append(stage.app_lists[name])
+    return np.concatenate(members)

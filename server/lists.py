@@ -11,7 +11,7 @@ import numpy as np
 
 from graph.errors import InvalidInput, NotFound, Unavailable
 from graph.files import as_stored
-from recommender.context import clock_context
+from recommender.context import LOCATION, clock_context
 from recommender.ranking.model import Model, Query, Ranked, Shelf
 from recommender.ranking.selection import NOTHING
 from server import cursors
@@ -77,6 +77,9 @@ def anonymous(
     model, shelf = _trained(live, stage).model, narrowed(stage, situation.limits, reader)
     seeds = tuple(np.unique(stage.catalogue.positions(like)).tolist())
     query = _query(live, stage, None, paging.depth(served), situation)
+    place = query.context.get(LOCATION)
+    if trending and place and not model.knows_place(place):
+        raise InvalidInput(f'location: no place had the id "{place}" at the last training.')
     ranked = model.rank(replace(query, like=seeds, trending=trending), shelf)
     return _page(model, stage.catalogue, ranked, paging, served)
 

@@ -27,6 +27,13 @@ class Comparison(BaseModel):
     risky: Estimate = Field(description="The share of a list that is of medium risk or worse")
 
 
+class Lead(BaseModel):
+    group: Group
+    method: str = Field(description="The best baseline")
+    lead: Estimate
+    verdict: Literal["better", "level", "worse"]
+
+
 class Gain(BaseModel):
     group: Group
     evidence: Literal["contacts", "places", "context"]
@@ -46,6 +53,7 @@ class Growth(BaseModel):
 class Evaluation(BaseModel):
     finished: datetime
     comparison: list[Comparison]
+    leads: list[Lead]
     gains: list[Gain]
     growth: list[Growth]
 

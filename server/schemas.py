@@ -55,8 +55,8 @@ class PageQuery(BaseModel):
     order: Literal["balanced", "safest"] = "balanced"
     allow: str = Field("", description=f"List only these apps. {_SEVERAL}")
     deny: str = Field("", description=f"Leave these apps out. {_SEVERAL}")
-    allow_list: Text = Field("", description="The name of a stored list")
-    deny_list: Text = Field("", description="The name of a stored list")
+    allow_list: Text = Field("", description="The name of a stored list. It may be repeated")
+    deny_list: Text = Field("", description="The name of a stored list. It may be repeated")
     caution: Caution | None = Field(None, description="In place of the person's own")
     rule_out: str = Field("", description=f"Kinds of access, beside the person's own. {_SEVERAL}")
 

@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from cli.options import ACTOR, Format, pairs, stored_id
+from graph.errors import NotFound
 
 if TYPE_CHECKING:
     from server.limits import Limits
@@ -24,7 +25,8 @@ Caution = Annotated[Literal["relaxed", "normal", "strict"] | None, Option(case_s
 RuleOut = Annotated[list[str] | None, Option(metavar="ACCESS", help="Such as location.")]
 Allow = Annotated[list[str] | None, Option(metavar="APP", help="List only these.")]
 Deny = Annotated[list[str] | None, Option(metavar="APP", help="Leave these out.")]
-Stored = Annotated[str | None, Option(metavar="NAME", help="See `vouch lists`.")]
+Location = Annotated[str | None, Option(metavar="ID", help="A place.")]
+Stored = Annotated[list[str] | None, Option(metavar="NAME", help="See `vouch lists`.")]
 Diversity = Annotated[float, Option(min=0, max=1, help="From 0 to 1: spread the list out.")]
 
 
@@ -38,6 +40,7 @@ def recommend(
     n: Count = 10,
     order: Order = "balanced",
     category: Category = None,
+    location: Location = None,
     context: Annotated[
         list[str] | None,
         Option(metavar="KEY=VALUE", help="Such as location=gym or time=2026-03-04T08:00."),
@@ -60,7 +63,7 @@ def recommend(
     if bool(users) + everyone + bool(like) != 1:
         raise typer.BadParameter("Either name users, or pass --all, or pass --like.")
     limits = _limits(allow, deny, allow_list, deny_list, caution, rule_out)
-    asked = Paging(n, order=order), _situation(category, context, diversity, limits)
+    asked = Paging(n, order=order), _situation(category, location, context, diversity, limits)
     with Installation() as site:
         rows = anonymous_list(site, *asked, like) if like else recommendations(site, users, *asked)
     show(rows, format, ("user", "app", "name", "score", "risk", "reason")[bool(like) :])
@@ -71,7 +74,7 @@ def trending(
     n: Count = 10,
     order: Order = "balanced",
     category: Category = None,
-    location: Annotated[str | None, Option(help="Among the people at this place.")] = None,
+    location: Location = None,
     diversity: Diversity = 0,
     allow: Allow = None,
     deny: Deny = None,
@@ -88,9 +91,7 @@ def trending(
     from server.lists import Paging
 
     limits = _limits(allow, deny, allow_list, deny_list, caution, rule_out)
-    situation = _situation(
-        category, [f"location={location}"] if location else [], diversity, limits
-    )
+    situation = _situation(category, location, None, diversity, limits)
     with Installation() as site:
         rows = anonymous_list(site, Paging(n, order=order), situation, None)
     show(rows, format, ("app", "name", "category", "risk", "reason"))
@@ -100,15 +101,18 @@ def trending(
 def preferences(
     user: Name, caution: Caution = None, rule_out: RuleOut = None, format: Format = "table"
 ) -> None:
-    """Show or set how cautious a person is. `--rule-out none` clears what they ruled out."""
+    """Show or set how cautious a person is. `--rule-out` replaces the earlier; `none` clears."""
     import polars as pl
 
     from cli.output import show
     from graph.installation import Installation
     from graph.preferences import Preferences, preferences, set_preferences
+    from graph.schema import USER
     from server.limits import kinds_of_access
 
     with Installation() as site:
+        if not site.store.read(lambda tx: tx.one(USER, user)):
+            raise NotFound(f'There is no user "{user}".')
         if caution or rule_out:
             set_preferences(site, user, caution, kinds_of_access(rule_out) if rule_out else None)
         now = site.store.read(lambda tx: preferences(tx, [user])).get(user, Preferences())
@@ -123,7 +127,7 @@ def save(
     name: Name,
     apps: Annotated[list[str] | None, Argument(help="Apps' ids.")] = None,
     file: Annotated[
-        Path | None, Option(help="A table of apps, as `vouch import` reads one.", exists=True)
+        Path | None, Option(help="A .txt file of ids, or a table with the column id.", exists=True)
     ] = None,
 ) -> None:
     """Store or replace a list."""
@@ -135,12 +139,11 @@ def save(
 
     if not (apps or file):
         raise typer.BadParameter("Name apps, or pass --file.")
+    named = [id for text in apps or () for id in text.split(",")]
     with Installation() as site:
-        ids = save_app_list(
-            site.store, name, [*(apps or ()), *(ids_in(file) if file else ())], ACTOR
-        )
+        ids = save_app_list(site.store, name, [*named, *(ids_in(file) if file else ())], ACTOR)
         known = site.store.read(lambda tx: tx.find(APP, "id", ids, ["id"]))["id"]
-    say(f'The list "{name}" has {len(ids):,} apps.')
+    say(f'The list "{name}" has {len(ids):,} app{"s" * (len(ids) != 1)}.')
     if unknown := sorted({*ids} - {*known}):
         say(f'Not imported yet: {len(unknown):,} of them, such as "{unknown[0]}".')
 
@@ -185,15 +188,22 @@ def _limits(
 ) -> Limits:
     from server.limits import NO_LIMITS, Limits
 
-    allowed = tuple(allow) if allow else None
-    limits = Limits(allowed, (*(deny or ()),), allow_list, deny_list, caution, (*(rule_out or ()),))
+    denied, allowing, denying, barred = (
+        tuple(given or ()) for given in (deny, allow_list, deny_list, rule_out)
+    )
+    limits = Limits(tuple(allow) if allow else None, denied, allowing, denying, caution, barred)
     return NO_LIMITS if limits == NO_LIMITS else limits
 
 
 def _situation(
-    category: str | None, context: list[str] | None, diversity: float, limits: Limits
+    category: str | None,
+    location: str | None,
+    context: list[str] | None,
+    diversity: float,
+    limits: Limits,
 ) -> Situation:
     from server.lists import Situation
 
     given = {key.lower(): value for key, value in pairs("--context", context).items()}
+    given |= {"location": location} if location else {}
     return Situation(category, given.pop("time", None), given, diversity, limits)

@@ -68,7 +68,7 @@ def _coverage(listed: csr_array, offered: int) -> Estimate:
 
 def _around(value: float, error: float) -> Estimate:
     ends = value, value - _NORMAL_95 * error, value + _NORMAL_95 * error
-    return Estimate(*(round(float(end), 4) for end in ends))
+    return Estimate(*(round(float(end), 3) + 0.0 for end in ends))
 
 
 def _within_0_and_1(estimate: Estimate) -> Estimate:

@@ -38,8 +38,8 @@ class TooLittleData(Exception):
 def evaluate(evidence: Evidence, gate: pl.DataFrame, progress: Callable[[str], None]) -> Row:
     """`gate` has each app's id, whether it is `allowed`, its `risk` (0 to 1), and if it is `risky`.
 
-    Returns rows for the `comparison`, for the `gains` from each kind of evidence, and for the
-    `growth` of quality with data.
+    Returns rows for the `comparison`, for Vouch's `leads` over the best baseline, for the `gains`
+    from each kind of evidence, and for the `growth` of quality with data.
     """
     with threadpool_limits(1):
         data = to_matrices(evidence)
@@ -48,6 +48,7 @@ def evaluate(evidence: Evidence, gate: pl.DataFrame, progress: Callable[[str], N
         trial = _Trial(data, gate.fill_null(strategy="zero"), progress)
         return {
             "comparison": [*trial.comparison()],
+            "leads": [*trial.leads()],
             "gains": [*trial.gains()],
             "growth": [*trial.growth()],
         }
@@ -74,17 +75,26 @@ class _Trial:
         self._settings = learned.ranker.settings
         self._model = build(split.seen, learned, split.users)
         self._lists = self._ask(self._model)
+        self._others = dict(baselines(Signals(split.seen, self._settings), split.users))
 
     def comparison(self) -> Iterator[Row]:
-        split = self._split
-        others = baselines(Signals(split.seen, self._settings), split.users)
-        methods = {VOUCH: self._lists, **dict(others)}
+        split, methods = self._split, {VOUCH: self._lists, **self._others}
         for group, rows in self._groups.items():
             for method, lists in methods.items():
                 figures = estimates(lists[rows], split.wanted[rows], self._shop)
                 yield {"group": group, "method": method, "people": len(rows)} | {
                     name: estimate._asdict() for name, estimate in figures.items()
                 }
+
+    def leads(self) -> Iterator[Row]:
+        """Vouch's NDCG less that of the best baseline, person by person."""
+        ours = ndcgs(self._lists, self._split.wanted)
+        theirs = {name: ndcgs(lists, self._split.wanted) for name, lists in self._others.items()}
+        for group, rows in self._groups.items():
+            _, best = max((scores[rows].mean(), name) for name, scores in theirs.items())
+            lead = mean((ours - theirs[best])[rows])
+            verdict = "better" if lead.low > 0 else "worse" if lead.high < 0 else "level"
+            yield {"group": group, "method": best, "lead": lead._asdict(), "verdict": verdict}
 
     def gains(self) -> Iterator[Row]:
         """The NDCG that is lost when Vouch is trained again without something."""

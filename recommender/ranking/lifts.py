@@ -10,6 +10,9 @@ from recommender.ranking.person import Person
 from recommender.ranking.query import Boost, Ints, Query
 from recommender.ranking.tables import Names, Tables, find
 
+# Recent apps pull by their share of the person's apps. On held-out apps, more did harm.
+LEAST_SAY = 0.3
+
 
 class Lifts:
     def __init__(self, tables: Tables, names: Names, heeds: Mapping[str, float]) -> None:
@@ -19,11 +22,16 @@ class Lifts:
             heeds.get("place" if k == LOCATION else "other", 1) for k, _ in names.contexts
         ]
 
+    def knows(self, key: str, value: str) -> bool:
+        return (key, value) in self._contexts
+
     def of(self, query: Query, person: Person) -> tuple[Boost, ...]:
         tables, user = self._tables, person.user
         pulls = related(tables, query.like or query.recent)
         if query.recent and pulls:
-            pulls = {"recent": strongest_of(pulls.values())}
+            pull, had = strongest_of(pulls.values()), 0 if user is None else len(tables.owned[user])
+            say = max(len(query.recent) / (len(query.recent) + had), LEAST_SAY)
+            pulls = {"recent": pull._replace(strengths=say * pull.strengths)}
         keys = [(key, normal_value(key, value)) for key, value in query.context.items()]
         if rows := [self._contexts[key] for key in keys if key in self._contexts]:
             pull = strongest_pull(tables.contexts, rows, self._heeds)
@@ -40,7 +48,7 @@ class Lifts:
         return tuple(lift for lift in lifts if len(lift.apps))
 
     def _trend(self, place: str | None) -> Pull:
-        """Everybody's, where no place is named or nothing is known of it."""
+        """Everybody's, where no place is named."""
         row = self._contexts.get((LOCATION, place or ""), self._places)
         return strongest_pull(self._tables.trends, [row])
 

@@ -1,5 +1,6 @@
 """A trained ranker: it filters and adjusts stored lists, and needs only NumPy to do so."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any, Self
@@ -7,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from recommender.context import LOCATION
 from recommender.ranking.boosts import (
     feedback,
 )
@@ -30,7 +32,7 @@ class Model:
         self._names = names
         self._fitted = fitted
         self._explainer = Explainer(tables, names)
-        self._categories = {name.casefold(): at for at, name in enumerate(names.categories)}
+        self._categories = _category_index(names.categories)
         self._lifts = Lifts(tables, names, fitted.get("heeds", {}))
         self.users = names.users
         self.apps = names.apps
@@ -74,6 +76,9 @@ class Model:
         return latest, dict(
             zip(ignored.apps[span].tolist(), ignored.weights[span].tolist(), strict=True)
         )
+
+    def knows_place(self, place: str) -> bool:
+        return self._lifts.knows(LOCATION, place)
 
     def alike(self, app: int) -> tuple[Ints, Floats]:
         """The apps that are described like this one, and the cosines of their texts."""
@@ -131,7 +136,7 @@ class Model:
             apps = np.unique(np.concatenate([head.apps, *(boost.apps for boost in boosts)]))
             head = _boosted(Scored(apps, person.look_up(apps)[0]), boosts)
         if query.category is not None:
-            category = self._categories.get(query.category.casefold())
+            category = self._categories.get(_folded(query.category))
             if category is None:
                 return NOTHING
             inside = find(self._tables.members[category], head.apps) >= 0
@@ -148,3 +153,16 @@ def _boosted(head: Scored, boosts: Sequence[Boost]) -> Scored:
         at = find(head.apps, boost.apps)
         scores[at[at >= 0]] += boost.amounts[at >= 0]
     return Scored(head.apps, scores)
+
+
+def _category_index(categories: Sequence[str]) -> dict[str, int]:
+    """A child also answers to its own name, if no other category does."""
+    whole = {_folded(name): at for at, name in enumerate(categories)}
+    lasts = Counter(name.rpartition(">")[2] for name in whole)
+    return {
+        last: at for name, at in whole.items() if lasts[last := name.rpartition(">")[2]] == 1
+    } | whole
+
+
+def _folded(category: str) -> str:
+    return ">".join(part.strip() for part in category.casefold().split(">"))

@@ -21,11 +21,11 @@ class Standing(IntEnum):
 
 _STANDINGS = ("More from the catalogue", "Used by other people", "Widely downloaded", "Popular")
 _CONTACTS = "Used in your circle of contacts"
-_SEGMENT = "Popular with people who use apps as you do"
+_SEGMENT = "Used by people with tastes like yours"
 _CATEGORY = (
     "You use {} apps",
-    "{} apps are popular at places you visit",
-    "{} apps are popular in your circle of contacts",
+    "{} apps are used at places you visit",
+    "{} apps are used in your circle of contacts",
 )
 _CLOCK = {
     ("daypart", "night"): "Often used at night",
@@ -43,11 +43,15 @@ class Explainer:
     def __init__(self, tables: Tables, names: Names) -> None:
         self._tables = tables
         self._names = names
-        self._categories = [form.format(name) for name in names.categories for form in _CATEGORY]
+        self._categories = [
+            form.format(name.rpartition(" > ")[2])
+            for name in names.categories
+            for form in _CATEGORY
+        ]
         self._places = [
             f"Popular around {name}" if name else "Popular around a place you visit"
             for name in names.place_names
-        ] + ["Popular in your region"]  # where no one place is the cause
+        ] + ["Used by people in your area"]  # where it stands out at none of their places
 
     def explain(self, ranked: Ranked, positions: Sequence[int], shelf: Shelf) -> list[Explanation]:
         tables, allowed, popular = self._tables, shelf.allowed.data, int(Standing.POPULAR)
@@ -131,8 +135,8 @@ class Explainer:
                 return "Trending this week"
             return f"Trending around {names.place_names[cause] or 'here'}"
         if name == "recent":
-            app = names.app_names[cause] if allowed[cause] else "an app"
-            return f"Goes with {app}, which you recently took up"
+            app = f"{names.app_names[cause]}, which" if allowed[cause] else "an app that"
+            return f"Goes with {app} you recently took up"
         key, value = names.contexts[cause]
         if key == LOCATION:
             return f"Popular around {names.place_names[cause] or 'here'}"

@@ -11,6 +11,7 @@ from recommender.affinity.products import (
     product_at,
     row_numbers,
     top_entries,
+    with_values,
 )
 from recommender.parallel import in_parallel
 from recommender.ranking.blend import KNOTS, curve
@@ -73,7 +74,7 @@ class _Maker:
         self._scorer = scorer
         self._signals = scorer.signals
         self._neighbours = neighbours
-        self._places = sum(scorer.signals.place_lists.values())
+        self._places = _favourites(scorer.signals)
 
     def block(self, users: Array) -> Shortlists:
         found, parts, floors = self._scorer.ranked(users, self.length)
@@ -113,6 +114,14 @@ class _Maker:
         cold = np.where(lead > 0, SOURCES.index("contacts"), SOURCES.index("places"))
         warm = self._scorer.cohorts[found.users] != COLD
         return np.where(warm, SOURCES.index("personal"), cold).astype(np.int8)
+
+
+def _favourites(signals: Signals) -> csr_array:
+    """Places × the apps that are more common among their people than among everybody."""
+    data, lists = signals.data, signals.place_lists
+    there = lists["used_there"].maximum(lists["visitors"])
+    overall = data.user_counts[there.indices] / max(data.has_apps.sum(), 1)
+    return with_values(there, (there.data - overall).clip(min=0) * (there.data > 1.01 * overall))
 
 
 def _exact(values: Array) -> Array:

@@ -22,6 +22,7 @@ from recommender.affinity.products import (
     top_product,
     with_values,
 )
+from recommender.affinity.texts import LEAST_COSINE
 from recommender.privacy import MIN_PEOPLE
 from recommender.ranking.crowds import PLACE_APPS, app_shares, regions, used_in
 from recommender.ranking.neighbours import regression, tastes, walk
@@ -88,6 +89,15 @@ def popularity(data: Matrices) -> Array:
     return np.asarray((people + ranks / max(len(ranks), 1)) * (people + 1) / (people + 1 + against))
 
 
+def described_alike(data: Matrices) -> csr_array:
+    """Apps × apps on offer. Like words count half between apps of different categories."""
+    alike, labels = scale_columns(data.texts.alike, data.offered), data.labels
+    rows, labelled = row_numbers(alike), np.diff(labels.indptr) > 0
+    agree = (labels[rows] * labels[alike.indices]).sum(axis=1) > 0
+    cosines = alike.data / (1 + (labelled[rows] & labelled[alike.indices] & ~agree))
+    return with_values(alike, cosines * (cosines >= LEAST_COSINE))
+
+
 def latest_apps(data: Matrices) -> csr_array:
     """Users × the apps that they took up last, if their times tell any apart."""
     dated = np.isfinite(data.since)
@@ -110,7 +120,7 @@ class Signals:
         self.factors = tuning.factors(data)
         self.contacts = Contacts(data)
         self.used = scale_columns(binary(data.profiles), data.offered)
-        self.alike = scale_columns(data.texts.alike, data.offered)
+        self.alike = described_alike(data)
         used_there = used_in(data, data.sightings)
         self.place_lists = {
             "used_there": used_there,

@@ -14,6 +14,7 @@ from server.console.pages import asked, paged, render, section
 from server.lists import Paging, Situation, recommend
 from server.live.follower import Follower
 from server.reports.people import find_people, why_not
+from server.reports.quality import segment_of
 
 blueprint = section("people")
 
@@ -55,6 +56,8 @@ def person() -> str:
     return render(
         "person.html",
         person=facts,
+        wishes=live.stage.preferences.get(user),
+        segment=segment_of(store, user),
         places=_places(store, store.read(lambda tx: tx.count(LOCATION))),
         times=_TIMES,
         chart=_affinity(facts["affinity"]),

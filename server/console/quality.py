@@ -3,7 +3,7 @@ from typing import Any
 from flask import Response
 
 from server.access import KEYS, allow, reachable
-from server.console.pages import render, section, tell_and_go_back
+from server.console.pages import go_back, render, section
 from server.reports import quality
 from server.routes.jobs import start_training
 from workers.queue import EVALUATING, read_jobs
@@ -35,7 +35,7 @@ def index() -> str:
 @allow("admin")
 def evaluate() -> Response:
     start_training(reachable().site, [EVALUATING])
-    return tell_and_go_back("The evaluation is queued. It changes nothing that is served.")
+    return go_back()
 
 
 def _chart(rows: list[dict[str, Any]]) -> dict[str, Any]:

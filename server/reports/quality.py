@@ -6,7 +6,7 @@ import orjson
 import polars as pl
 
 from graph.records import EVALUATION
-from graph.schema import SEGMENT
+from graph.schema import IN_SEGMENT, SEGMENT
 from graph.stores import Store
 
 
@@ -18,3 +18,10 @@ def evaluation(store: Store) -> dict[str, Any] | None:
 def segments(store: Store) -> pl.DataFrame:
     """The largest first."""
     return store.scan(SEGMENT).sort(pl.col("id").cast(pl.Int64))
+
+
+def segment_of(store: Store, user: str) -> str | None:
+    names = store.read(
+        lambda tx: tx.find(SEGMENT, "id", tx.neighbours(IN_SEGMENT, [user])["target"])
+    )
+    return next(iter(names["name"]), None)

@@ -7,6 +7,7 @@ import orjson
 from flask import Response
 from werkzeug.datastructures import MultiDict
 
+from graph.errors import InvalidInput
 from recommender.context import LOCATION
 from server.limits import NO_LIMITS, Limits
 from server.lists import Page, Paging, Situation, recommend
@@ -16,6 +17,7 @@ from server.schemas import ListQuery, PageQuery
 type Arguments = MultiDict[str, str]
 
 _LIMITS = {field.name for field in fields(Limits)}
+_HYPHENATED = {name.replace("_", "-") for name in _LIMITS} - _LIMITS
 
 
 def paging(query: PageQuery) -> Paging:
@@ -34,14 +36,16 @@ def situation(query: ListQuery, arguments: Arguments) -> Situation:
 
 
 def limits(query: PageQuery, arguments: Arguments) -> Limits:
-    """`allow`, `deny` and `rule_out` may be repeated. An empty `allow` allows nothing."""
+    """All but `caution` may be repeated. An empty `allow` allows nothing."""
+    for name in _HYPHENATED.intersection(arguments):  # other unknown names are ignored
+        raise InvalidInput(f"{name}: spell it {name.replace('-', '_')}.")
     if _LIMITS.isdisjoint(arguments):
         return NO_LIMITS
     return Limits(
         tuple(arguments.getlist("allow")) if "allow" in arguments else None,
         tuple(arguments.getlist("deny")),
-        query.allow_list,
-        query.deny_list,
+        tuple(arguments.getlist("allow_list")),
+        tuple(arguments.getlist("deny_list")),
         query.caution,
         tuple(arguments.getlist("rule_out")),
     )

@@ -25,7 +25,7 @@ def test_measures_agree_with_a_table_worked_on_paper():
             "diversity": 2 / 45 / 2,
             "risky": 1 / 6,
         },
-        abs=1e-4,
+        abs=5e-4,
     )
 
 
@@ -62,6 +62,13 @@ def test_vouch_beats_popularity_and_a_method_without_a_list_scores_zero(report):
         assert ours["low"] > popular["high"]
     assert figure(rows, "ndcg", group="cold", method="EASE")["high"] == 0
     assert figure(rows, "ndcg", group="warm", method="EASE")["low"] > 0
+
+
+def test_the_lead_is_over_the_best_baseline_and_says_no_more_than_its_interval(report):
+    for row in report["leads"].to_dicts():
+        ndcgs = report["comparison"].filter(group=row["group"])["ndcg"].struct["value"]
+        assert row["lead"]["value"] == pytest.approx(ndcgs[0] - ndcgs[1:].max(), abs=0.002)
+        assert (row["verdict"] == "level") == (row["lead"]["low"] <= 0 <= row["lead"]["high"])
 
 
 def test_only_the_baselines_are_exposed_to_a_blocked_app(report):

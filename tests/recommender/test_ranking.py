@@ -61,7 +61,7 @@ def test_a_hospital_visit_alone_gives_a_personal_list(model):
     items = {item.app: item for item in listed(model, "visitor")}
     assert (next(iter(items)), items["pulse"].source) == ("pulse", "places")
     assert items["pulse"].reasons[0] == "Popular around the hospital"
-    assert items["pills"].reasons == ["Health apps are popular at places you visit"]
+    assert items["pills"].reasons == ["Health apps are used at places you visit"]
 
 
 def test_a_quiet_place_borrows_from_those_nearby_but_not_from_afar():

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from recommender.ranking.training import fit
-from tests.recommender.worlds import asked, crowd, frame, ids, listed, similar, world
+from tests.recommender.worlds import asked, crowd, frame, ids, listed, similar, town, world
 
 HAS = (
     crowd("talker", 8, "chat mail") | crowd("player", 4, "chess go") | crowd("patient", 4, "pulse")
@@ -46,6 +46,32 @@ def test_a_new_app_with_only_a_description_reaches_those_it_suits(model):
     items = {item.app: item for item in listed(model, "novice", 2)}
     assert items["rook"].reasons == ["Described much like Chess"]
     assert "rook" not in ids(listed(model, "patient0", 4))
+
+
+def test_a_new_app_reaches_the_first_page_beside_well_used_ones():
+    whole = town(0, people=60, per_category=15)
+    new = frame("apps", [{"id": "new", "categories": [], "offered": True}])
+    texts = [{"id": id, "description": "crossword clues"} for id in ("new", "games03")]
+    model = fit(replace(whole, apps=whole.apps.vstack(new), texts=frame("texts", texts)))
+    fans = {*whole.usage.filter(app="games03")["user"]}
+    assert {user for user in model.users if "new" in ids(listed(model, user))} == fans != set()
+
+
+def test_one_recent_app_pulls_less_for_somebody_with_many():
+    model = fit(world(HAS | {"regular": "pulse chat mail"}))
+    pulls = [
+        next(item for item in listed(model, user, recent=["chess"]) if item.app == "go")
+        for user in ("regular", "stranger")
+    ]
+    assert 0 < pulls[0].contributions["recent"] < pulls[1].contributions["recent"] / 2
+
+
+def test_a_reason_names_a_place_only_where_the_app_stands_out():
+    has = crowd("far", 20, "chat") | crowd("near", 3, "chat pulse") | crowd("ward", 3, "pulse")
+    visits = {user: "clinic" for user in [*has, "me"] if not user.startswith("far")}
+    reasons = {item.app: item.reasons for item in listed(fit(world(has, visits=visits)), "me")}
+    assert reasons["pulse"][0] == "Popular around a place you visit"
+    assert reasons["chat"][0] == "Used by people in your area"
 
 
 def test_a_description_gives_an_unused_app_its_similar_apps(model):
@@ -109,7 +135,7 @@ def test_a_place_without_coordinates_is_widened_to_its_country():
         for key, value in (("country", user[:2]), ("location", f"{user[:2]}-{user[2] < '1'}"))
     ]
     first = listed(fit(world(uses=uses, visits={"me": "es-True"})), "me")[0]
-    assert (first.app, first.reasons[0]) == ("siesta", "Popular in your region")
+    assert (first.app, first.reasons[0]) == ("siesta", "Used by people in your area")
 
 
 def test_a_parent_category_holds_its_childrens_apps():
@@ -121,7 +147,8 @@ def test_a_parent_category_holds_its_childrens_apps():
     )
     model = fit(replace(evidence, apps=apps))
     assert ids(listed(model, None, category="games")) == ["chess", "go"]
-    assert ids(listed(model, None, category="Games > Board")) == ["chess"]
+    for spelling in "Games > Board", "games>board", "Board":
+        assert ids(listed(model, None, category=spelling)) == ["chess"]
 
 
 class TestTrends:

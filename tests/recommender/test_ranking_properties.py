@@ -20,13 +20,13 @@ WORDING = {
     "Used in your circle": "contacts",
     "Popular around": "places context",
     "You use": "categories",
-    "apps are popular": "categories",
+    "apps are used": "categories",
     "Often used at night": "context",
     "Goes with": "recent",
-    "Popular with people": "segment",
+    "Used by people with": "segment",
     "Also in": "categories",
     "Described much like": "text",
-    "Popular in your region": "places",
+    "Used by people in your area": "places",
 }
 
 

@@ -65,6 +65,8 @@ def test_a_stored_list_applies_at_once_on_every_server(api):
     assert apps(other, allow_list="approved", allow="maps") == {"notes", "maps"}
     assert apps(other, deny_list="approved") == EVERY - {"notes"}
     assert other.get("/v1/lists")["items"] == [{"name": "approved", "size": 3}]
+    api("PUT", "/v1/lists/more", {"apps": ["maps"]})
+    assert apps(other, deny_list=["approved", "more"]) == EVERY - {"notes", "maps"}
     api("DELETE", "/v1/lists/approved")
     assert other("GET", f"{LISTS[0]}?deny_list=approved").status_code == 422
 
@@ -74,6 +76,8 @@ def test_a_stored_list_applies_at_once_on_every_server(api):
     [
         ("allow_list=aproved", 'no list of apps named "aproved"'),
         ("rule_out=locatoin", '"locatoin" is not a kind of access'),
+        ("allow_list=", "no list of apps"),
+        ("allow-list=x", "spell it allow_list"),
         ("caution=paranoid", "caution"),
         ("diversity=2", "diversity"),
         ("deny=" + "x," * 501, "at most 500"),
@@ -105,6 +109,10 @@ def test_caution_scales_risk_and_strictness_admits_only_low_risk(api):
     assert api.get("/v1/users/ann/preferences") == {"caution": "strict", "rule_out": []}
     assert {item["risk"]["level"] for item in api.page("ann")["items"]} == {"low"}
     assert "blank" in apps(api, caution="normal")
+
+
+def test_trends_at_an_unknown_place_are_refused(api):
+    assert 'the id "moon"' in api("GET", "/v1/trending?location=moon").json["detail"]
 
 
 def test_a_token_cannot_learn_of_an_unlisted_app_by_naming_it(api):

@@ -20,7 +20,16 @@ _POLL_SECONDS = 0.5
 type Caution = Literal["relaxed", "normal", "strict"]
 
 
-class Filters(TypedDict, total=False):
+class Limits(TypedDict, total=False):
+    allow: Collection[str] | None
+    deny: Collection[str] | None
+    allow_list: str | None
+    deny_list: str | None
+    caution: Caution | None
+    rule_out: Collection[str] | None
+
+
+class Filters(Limits, total=False):
     n: int
     order: Order
     category: str | None
@@ -28,12 +37,6 @@ class Filters(TypedDict, total=False):
     time: datetime | None
     context: Mapping[str, str] | None
     diversity: float | None
-    allow: Collection[str] | None
-    deny: Collection[str] | None
-    allow_list: str | None
-    deny_list: str | None
-    caution: Caution | None
-    rule_out: Collection[str] | None
 
 
 class Client:
@@ -104,8 +107,14 @@ class Client:
         order: Order = "balanced",
         offset: int = 0,
         cursor: str | None = None,
+        **limits: Unpack[Limits],
     ) -> Page:
-        query = {"n": n, "order": order, "offset": offset, "cursor": cursor}
+        query = _query(limits, Limits) | {
+            "n": n,
+            "order": order,
+            "offset": offset,
+            "cursor": cursor,
+        }
         return parse(Page, self._get(f"/v1/apps/{segment(app)}/similar", query))
 
     def set_verdict(self, app: str, verdict: Literal["malicious", "benign"] | None) -> App:
@@ -170,18 +179,14 @@ class Client:
         return self._connection.call("GET", path, query=query, idempotent=True)
 
 
-def _query(filters: Filters) -> dict[str, Any]:
+def _query(filters: Mapping[str, Any], kind: Any = Filters) -> dict[str, Any]:
     # The server ignores a name that it does not know, so a typo would give an unfiltered list.
-    if unknown := sorted(filters.keys() - Filters.__optional_keys__):
-        known = ", ".join(sorted(Filters.__optional_keys__))
+    if unknown := sorted(filters.keys() - kind.__optional_keys__):
+        known = ", ".join(sorted(kind.__optional_keys__))
         raise TypeError(f"There is no filter {unknown[0]!r}. The filters are: {known}.")
     when, context = filters.get("time"), filters.get("context") or {}
     query = {**filters, "time": when and iso_time(when), "context": None}
-    query |= {
-        "allow": _repeated(filters.get("allow")),
-        "deny": _repeated(filters.get("deny")),
-        "rule_out": _repeated(filters.get("rule_out")),
-    }
+    query |= {name: _repeated(filters.get(name)) for name in ("allow", "deny", "rule_out")}
     return query | {f"context.{key}": value for key, value in context.items()}
 
 

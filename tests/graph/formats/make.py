@@ -45,7 +45,7 @@ def learned_from_many(tx):
     """What two people are too few to produce."""
     tx.put(schema.SEGMENT, id="1", name="Games", size=1)
     tx.put(schema.IN_SEGMENT, source="bob", target="1")
-    report = '{"comparison": [], "gains": [], "growth": []}'
+    report = '{"comparison": [], "leads": [], "gains": [], "growth": []}'
     tx.put(records.EVALUATION, id="latest", position=1, finished=datetime.now(UTC), report=report)
 
 
