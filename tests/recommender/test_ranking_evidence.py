@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+import polars as pl
 import pytest
 
 from recommender.ranking.training import fit
@@ -52,7 +53,8 @@ def test_a_new_app_reaches_the_first_page_beside_well_used_ones():
     whole = town(0, people=60, per_category=15)
     new = frame("apps", [{"id": "new", "categories": [], "offered": True}])
     texts = [{"id": id, "description": "crossword clues"} for id in ("new", "games03")]
-    model = fit(replace(whole, apps=whole.apps.vstack(new), texts=frame("texts", texts)))
+    nameless = whole.apps.vstack(new).with_columns(name=pl.lit(None, pl.String))
+    model = fit(replace(whole, apps=nameless, texts=frame("texts", texts)))
     fans = {*whole.usage.filter(app="games03")["user"]}
     assert {user for user in model.users if "new" in ids(listed(model, user))} == fans != set()
 
