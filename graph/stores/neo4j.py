@@ -2,9 +2,9 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import batched, chain
-from typing import Any, override
+from typing import override
 
 import neo4j
 import polars as pl
@@ -78,10 +78,11 @@ class Neo4jStore(Store):
                 tx.run(statement).consume()
 
         with self.session() as session:
-            # IF NOT EXISTS still fails when another process is creating the same rule.
-            with suppress(exceptions.ClientError, exceptions.TransientError):
+            try:
                 session.execute_write(create)
-            session.execute_write(create)
+            except exceptions.ClientError, exceptions.TransientError:
+                # IF NOT EXISTS still fails when another process is creating the same rule.
+                session.execute_write(create)
             session.run("CALL db.awaitIndexes()").consume()
 
     @override
@@ -123,7 +124,7 @@ def _cell(shape: Shape, name: str) -> str:
 
 
 def _parameter(shape: Shape, name: str) -> str:
-    value = f"$`{name}`[i]"
+    value = f"$columns.`{name}`[i]"
     if shape.columns[name] is Type.TIME:
         return f"CASE WHEN {value} IS NULL THEN null ELSE datetime({{epochMillis: {value}}}) END"
     return value
@@ -140,7 +141,7 @@ def _seek(variable: str, shape: Shape, name: str = "id") -> str:
 
 def _ends(edge: Edge, names: Sequence[str]) -> str:
     return " ".join(
-        f"MATCH ({variable}:`{node}` {{id: ${end}[i]}}) {_seek(variable, node)}"
+        f"MATCH ({variable}:`{node}` {{id: {_parameter(edge, end)}}}) {_seek(variable, node)}"
         for variable, end, node in (("a", "source", edge.source), ("b", "target", edge.target))
         if end in names
     )
@@ -196,15 +197,19 @@ class _Neo4jTransaction(Transaction):
         self._for_each(shape, keys, f"{_match(shape, keys.columns)} DETACH DELETE x")
 
     def _for_each(self, shape: Shape, rows: pl.DataFrame, query: str) -> list[neo4j.Record]:
-        """Run a query for each row `i`, with every column as a list parameter."""
+        """Run a query for each row `i`.
+
+        The columns go in one map. Were each a parameter, Neo4j would plan the query again for
+        every order of magnitude of their length.
+        """
         if rows.is_empty():
             return []
-        values: dict[str, Any] = {"last row": rows.height - 1}
-        for column in rows:
-            values[column.name] = (
-                column.cast(shape.columns[column.name].value).to_physical().to_list()
-            )
-        return list(self._tx.run(f"UNWIND range(0, $`last row`) AS i {query}", values))
+        columns = {
+            column.name: column.cast(shape.columns[column.name].value).to_physical().to_list()
+            for column in rows
+        }
+        values = {"last": rows.height - 1, "columns": columns}
+        return list(self._tx.run(f"UNWIND range(0, $last) AS i {query}", values))
 
 
 def _frame(shape: Shape, names: list[str], records: Iterable[neo4j.Record]) -> pl.DataFrame:
