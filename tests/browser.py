@@ -19,7 +19,8 @@ def browser():
     """Closed after each module: while it is open, `asyncio.run` fails in this thread."""
     if not (program := shutil.which("chromium")):
         pytest.skip("those that need a browser. To run them: apt install chromium")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as it:
+    options = {"executable_path": program, "args": ["--disable-gpu"]}  # or it emulates one
+    with sync_playwright() as playwright, playwright.chromium.launch(**options) as it:
         yield it
 
 

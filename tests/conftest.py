@@ -1,5 +1,7 @@
 """Tests use real stores. Neo4j and Redis are those that `.ci/services` names, if any."""
 
+import fcntl
+import gc
 import os
 import shutil
 
@@ -13,12 +15,13 @@ from graph.settings import Settings
 from tests.browser import browser, page  # noqa: F401
 from tests.support import Vouch, empty_neo4j, train
 
-LONGEST = ("test_stack", "neo4j", "test_console")
+LONGEST = ("test_stack", "neo4j", "test_console", "test_commands", "test_widget", "test_openapi")
 
 for name in [name for name in os.environ if name.startswith("VOUCH_")]:
     if not name.startswith("VOUCH_TEST_"):
         del os.environ[name]
 os.environ["VOUCH_EMBEDDING_MODEL"] = "off"  # the few tests of the model ask for it
+gc.set_threshold(50_000)  # by default, collecting takes a fifth of the time that imports do
 
 
 def pytest_addoption(parser):
@@ -32,8 +35,14 @@ def pytest_collection_modifyitems(items):
         given = item.callspec.params.values() if hasattr(item, "callspec") else ()
         shared = "neo4j_uri" in item.fixturenames or any(value == "neo4j" for value in given)
         item.add_marker(pytest.mark.xdist_group("neo4j" if shared else item.path.stem))
-    # The longest start first, so that the processes end together.
-    items.sort(key=lambda item: item.get_closest_marker("xdist_group").args[0] not in LONGEST)
+    items.sort(key=_turn)
+
+
+def _turn(item):
+    """The longest groups start first, so that the processes end together."""
+    group = item.get_closest_marker("xdist_group").args[0]
+    early, late = (bool(item.get_closest_marker(name)) for name in ("early", "late"))
+    return (*LONGEST, group).index(group), late - early
 
 
 def pytest_sessionfinish(session):
@@ -74,18 +83,37 @@ def embedded(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def sample_files(tmp_path_factory):
-    write_sample(folder := tmp_path_factory.mktemp("sample"))
-    return folder
+def made_once(tmp_path_factory, worker_id):
+    """A folder that the first process to want it fills, and that the others share."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
+
+    def made(name, fill):
+        with (shared / f"{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (shared / name).exists():
+                fill(draft := tmp_path_factory.mktemp("draft"))
+                draft.rename(shared / name)
+        return shared / name
+
+    return made
 
 
 @pytest.fixture(scope="session")
-def sample_home(tmp_path_factory, sample_files):
+def sample_files(made_once):
+    return made_once("sample", write_sample)
+
+
+@pytest.fixture(scope="session")
+def sample_home(made_once, sample_files):
     """The generated sample, imported and trained. Copy it before changing it."""
-    with Installation(Settings(home=tmp_path_factory.mktemp("trained"))) as installation:
-        run_import(installation, read([sample_files]))
-        train(installation)
-    return installation.settings.home
+
+    def fill(home):
+        with Installation(Settings(home=home)) as installation:
+            run_import(installation, read([sample_files]))
+            train(installation)
+
+    return made_once("trained", fill)
 
 
 @pytest.fixture

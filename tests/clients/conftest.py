@@ -1,25 +1,21 @@
 """One real server on the generated sample, shared by the client's tests."""
 
+import shutil
 from threading import Thread
 
 import pytest
 from vouch_client import Client
 
-from cli.sample import write_sample
 from tests.clients.proxy import Proxy
-from tests.support import Vouch, eventually
+from tests.support import Vouch
 
 
 @pytest.fixture(scope="session")
-def http(tmp_path_factory):
+def http(tmp_path_factory, sample_home):
     """An administrator's plain HTTP client, to check what the one under test says and does."""
-    folder = tmp_path_factory.mktemp("client")
-    write_sample(folder / "sample")
-    with Vouch(folder / "home") as vouch:
-        vouch("import", folder / "sample")
-        http = vouch.serve(vouch.key("admin"))
-        eventually(lambda: http.get("/readyz").json()["snapshot"])
-        yield http
+    home = shutil.copytree(sample_home, tmp_path_factory.mktemp("client") / "home")
+    with Vouch(home) as vouch:
+        yield vouch.serve(vouch.key("admin"))
 
 
 @pytest.fixture(scope="session")

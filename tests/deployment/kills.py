@@ -32,7 +32,7 @@ class Kills:
     def kill(self, victim):
         began = time.monotonic()
         getattr(self, f"_kill_{victim}")()
-        self.stack.settle()
+        self._settle()
         self.traffic.expect("write", 200)
         self.traffic.expect("read", 200)
         silent = {NO_ANSWER} if victim == "server" else set()
@@ -76,7 +76,7 @@ class Kills:
             path, events = self._write_file(store.batch_rows * 3 // 2)
             importer = self.stack.vouch.start("import", path, "--as", "visits")
             while importer.poll() is None and progress().filter(moment).is_empty():
-                time.sleep(0.01)
+                time.sleep(0.05)
             self.imported |= events
             if importer.returncode is None:
                 break
@@ -88,11 +88,13 @@ class Kills:
             assert audit(store, events, VISITS)["lost"] == len(events), "part was applied"
             self.seen["imports that had changed nothing"] += 1
         else:
-            patiently(lambda: progress().is_empty())
+            with self.traffic.lull():
+                patiently(lambda: progress().is_empty())
             assert audit(store, events, VISITS) == SOUND
             self.seen["imports that a worker finished"] += 1
         # Whoever saw it die would run it again.
-        self.stack.vouch("import", path, "--as", "visits")
+        with self.traffic.lull():
+            self.stack.vouch("import", path, "--as", "visits")
 
     def _kill_server(self):
         run = self.stack.request_run()
@@ -108,7 +110,7 @@ class Kills:
         self._dally()
         self.stack.redis.kill()
         self.traffic.expect("write", 200)
-        self.stack.settle()  # a worker that has begun needs no Redis to go on
+        self._settle()  # a worker that has begun needs no Redis to go on
         run = self.stack.request_run()
         self.stack.redis.start()
         self._await_success(run)  # only beat can have started it
@@ -126,17 +128,21 @@ class Kills:
         self.stack.server.await_health()
         self._await_success(job["run"])
 
+    def _settle(self):
+        with self.traffic.lull():
+            self.stack.settle()
+
     def _dally(self):
         time.sleep(self.random.uniform(0, 0.3))
 
     def _await_success(self, run):
-        self.stack.settle()
+        self._settle()
         jobs = self.stack.jobs(run=run)
         assert set(jobs["state"]) == {"succeeded"}, jobs.select("name", "detail").rows()
         self.seen["jobs that ran again"] += (jobs["attempts"] > 1).sum()
 
     def _await_workers(self):
-        with celery_app(self.stack.site.settings) as app:
+        with self.traffic.lull(), celery_app(self.stack.site.settings) as app:
             patiently(lambda: len(ping(app)) == len(self.stack.workers))
 
     def _write_file(self, rows):

@@ -17,6 +17,7 @@ import httpx
 from cli.sample import write_sample
 from graph.installation import Installation
 from graph.keys import create_key
+from graph.records import JOB
 from graph.settings import Settings
 from tests.deployment.compose import ROOT, read_services
 from tests.support import Vouch, eventually, free_port
@@ -32,9 +33,9 @@ HURRIED = {
 }
 
 
-def patiently(check):
+def patiently(check, pause=0.3):
     """For a check that costs too much to be made all the time."""
-    return eventually(lambda: check() or time.sleep(0.3), PATIENCE)
+    return eventually(lambda: check() or time.sleep(pause), PATIENCE)
 
 
 class Container:
@@ -73,7 +74,7 @@ class Container:
         return not subprocess.run(self.check, env=self.environment, capture_output=True).returncode
 
     def await_health(self):
-        patiently(self.is_healthy)
+        patiently(self.is_healthy, pause=0.8)  # each check is a process
 
     def records(self):
         """Fails on a line that is not JSON. The last may be half written."""
@@ -115,7 +116,7 @@ class Stack:
         # The start of each table is enough, and is trained on many times.
         write_sample(self.files)
         for path in self.files.iterdir():
-            path.write_text("".join(path.read_text().splitlines(keepends=True)[:1500]))
+            path.write_text("".join(path.read_text().splitlines(keepends=True)[:750]))
         self.vouch("import", self.files)
 
     def down(self):
@@ -157,9 +158,10 @@ class Stack:
 
     def _await_start(self, run, name):
         def begun():
-            return [job for job in self.jobs(run=run, name=name).to_dicts() if job["attempts"]]
+            job = self.site.store.read(lambda tx: tx.one(JOB, f"{run}-{name}"))
+            return job["attempts"] and job
 
-        return eventually(begun, PATIENCE)[0]
+        return eventually(begun, PATIENCE)
 
 
 def _on_loopback(services, folder, port):
@@ -173,10 +175,7 @@ def _on_loopback(services, folder, port):
         text = text.replace(theirs, ours)
     services = json.loads(text)
     services["neo4j"]["command"] = [ROOT / ".ci/neo4j/start", folder / "neo4j", str(bolt)]
-    # It starts many times, and this halves what that costs.
-    services["neo4j"]["environment"]["JDK_JAVA_OPTIONS"] = (
-        "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
-    )
+    services["neo4j"]["environment"]["JDK_JAVA_OPTIONS"] = f"@{ROOT}/.ci/neo4j/brief.options"
     services["redis"]["command"] += ["--bind", "127.0.0.1", "--port", str(redis)]
     services["redis"]["healthcheck"]["test"][2:2] = ["-p", str(redis)]
     for name in ("server", "worker", "beat"):

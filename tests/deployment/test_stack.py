@@ -27,6 +27,7 @@ from workers import snapshots
 from workers.doctor import examine
 
 LIST = "/v1/users/alice/recommendations"
+MUCH = HURRIED["VOUCH_TRAIN_AFTER_CHANGES"]
 
 
 @pytest.fixture(scope="module")
@@ -99,7 +100,9 @@ def test_beat_has_jobs_run_when_it_is_time_and_sooner_when_much_has_changed(stac
     patiently(lambda: "it is time" in causes())
     stack.settle()
     assert "much has changed" not in causes()
-    stack.api.post("/v1/events", json=usage("busy", HURRIED["VOUCH_TRAIN_AFTER_CHANGES"]))
+    # Mostly visits, since every later run would read each use four times.
+    visits = [{"type": "visit", "user": "tourist", "location": "gym"}] * (MUCH - 10)
+    stack.api.post("/v1/events", json={"events": usage("busy", 10)["events"] + visits})
     patiently(lambda: "much has changed" in causes())
     stack.settle()
     assert stack.api.get("/v1/users/busy/recommendations").json()["source"] != "popular"
@@ -224,7 +227,7 @@ def test_a_snapshot_that_is_damaged_while_it_is_served_is_replaced(stack):
 
 
 def test_killing_each_part_in_turn_loses_nothing_and_counts_nothing_twice(stack):
-    with Traffic(stack.client) as traffic:
+    with Traffic(stack.client, lull_seconds=2) as traffic:
         kills = Kills(stack, traffic, Random(0))
         for victim in VICTIMS:
             kills.kill(victim)

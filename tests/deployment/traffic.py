@@ -4,6 +4,7 @@ import itertools
 import threading
 import time
 from collections import Counter
+from contextlib import contextmanager
 
 import httpx
 
@@ -20,7 +21,7 @@ NO_ANSWER = "no answer"
 class Traffic:
     """Each writer sends a batch until it is acknowledged, and never again after that."""
 
-    def __init__(self, connect, writers=2):
+    def __init__(self, connect, writers=2, lull_seconds=0):
         self.acknowledged = {}  # an event's id: its user and app
         self.repeats = 0  # events of a batch that had been stored without being acknowledged
         self.torn = 0  # batches that were stored in part
@@ -28,6 +29,9 @@ class Traffic:
         self._numbers = itertools.count()
         self._name = time.time_ns()
         self._stopped = threading.Event()
+        self._lull_seconds = lull_seconds
+        self._brisk = threading.Event()
+        self._brisk.set()
         self._abandoned = False
         self._threads = [
             threading.Thread(target=self._repeat, args=(step, connect()), daemon=True)
@@ -54,6 +58,15 @@ class Traffic:
         now = time.monotonic()
         eventually(lambda: self.answers(kind, now)[status], seconds)
 
+    @contextmanager
+    def lull(self):
+        """Each write waits `lull_seconds` more, which leaves the cores to what is awaited."""
+        self._brisk.clear()
+        try:
+            yield
+        finally:
+            self._brisk.set()
+
     def _repeat(self, step, client):
         with client:
             while not self._stopped.wait(_PAUSE_SECONDS):
@@ -63,6 +76,7 @@ class Traffic:
         self._send("read", client, "GET", "/v1/users/alice/recommendations")
 
     def _write(self, client):
+        self._brisk.wait(self._lull_seconds)
         number = next(self._numbers)
         events = [
             {

@@ -159,6 +159,7 @@ def test_every_table_is_applied_in_batches_that_keep_a_pair_together(
     assert sizes[:-1] == ([10, 10, 10] if time and name != "installs" else [12, 9, 9])
 
 
+@pytest.mark.early
 def test_neo4j_looks_rows_up_by_index_even_when_it_plans_on_an_empty_graph(
     neo4j_uri, tmp_path, monkeypatch
 ):
@@ -184,7 +185,9 @@ def test_neo4j_looks_rows_up_by_index_even_when_it_plans_on_an_empty_graph(
     assert [step for step in steps if "Scan" in step] == []
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("site", "seed"), [("sqlite", 0), ("sqlite", 1), ("sqlite", 2), ("neo4j", 0)], indirect=["site"]
+)
 def test_the_graph_depends_on_neither_row_order_nor_batches_nor_store(site, tmp_path, seed):
     pick = random.Random(seed)
 

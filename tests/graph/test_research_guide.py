@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -10,16 +11,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from cli.sample import write_sample
 from graph.cypher import limits, run_cypher
 from graph.cypher.picture import draw
-from graph.files import read
-from graph.imports import run_import
 from graph.installation import Installation
 from graph.schema import APP, EDGES, NODES
 from graph.settings import Settings
-from workers.queue import request_run
-from workers.runner import work
 
 DOCS = Path(__file__).parents[2] / "docs"
 GUIDE = (DOCS / "research.md").read_text()
@@ -28,14 +24,10 @@ SCRIPTS = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)
 
 
 @pytest.fixture(scope="module")
-def sample(tmp_path_factory):
+def sample(tmp_path_factory, sample_home):
     """The generated sample, trained, on the embedded store."""
-    folder = tmp_path_factory.mktemp("guide")
-    write_sample(folder / "sample")
-    with Installation(Settings(home=folder / "home")) as site:
-        run_import(site, read([folder / "sample"]))
-        request_run(site.store)
-        work(site)
+    home = shutil.copytree(sample_home, tmp_path_factory.mktemp("guide") / "home")
+    with Installation(Settings(home=home)) as site:
         yield site
 
 
@@ -56,6 +48,7 @@ def test_fifteen_queries_find_something_in_the_sample(embedded_answers):
         assert None not in answer.rows[0], query
 
 
+@pytest.mark.late
 def test_neo4j_gives_the_same_answers_and_the_scripts_read_it(
     neo4j_uri, sample, embedded_answers, tmp_path
 ):

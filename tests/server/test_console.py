@@ -243,20 +243,6 @@ def test_a_new_installation_goes_from_a_dropped_file_to_a_list(page, vouch):
     page.close()  # before its server stops
 
 
-def test_an_import_shows_its_progress(console, tmp_path):
-    rows = "".join(f"alice,gym,{1_700_000_000 + n}\n" for n in range(150_000))
-    console.open("/import")
-    console.set_input_files(
-        "#file", write_tables(tmp_path, visits=f"user,location,time\n{rows}") / "visits.csv"
-    )
-    press(console, "Import 150,000 rows")
-    console.wait_for_function(
-        "() => /Importing/.test(document.querySelector('#progress').textContent)"
-    )
-    expect(console.locator(".notice.done")).to_contain_text("Imported 150,000 rows")
-    expect(console.locator("#progress")).to_be_hidden()
-
-
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -384,3 +370,18 @@ def test_a_workbook_is_mapped_a_sheet_at_a_time_and_choices_end_with_their_file(
         press(console, "Import 1 row")
         expect(console.locator(".notice.done")).to_be_visible()
     expect(console.locator(".notice.done")).to_contain_text("1 was stored already")
+
+
+def test_an_import_shows_its_progress(console, tmp_path):
+    """Last, since its rows would slow down the tests that share the server."""
+    rows = "".join(f"alice,gym,{1_700_000_000 + n}\n" for n in range(150_000))
+    console.open("/import")
+    console.set_input_files(
+        "#file", write_tables(tmp_path, visits=f"user,location,time\n{rows}") / "visits.csv"
+    )
+    press(console, "Import 150,000 rows")
+    console.wait_for_function(
+        "() => /Importing/.test(document.querySelector('#progress').textContent)"
+    )
+    expect(console.locator(".notice.done")).to_contain_text("Imported 150,000 rows")
+    expect(console.locator("#progress")).to_be_hidden()

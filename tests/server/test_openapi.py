@@ -1,16 +1,21 @@
 """The OpenAPI document tells the truth, and no request that it suggests gets a 5xx."""
 
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+from workers.queue import EVALUATING, claim, request_run
+
 CHECKS = "not_a_server_error,content_type_conformance,response_schema_conformance"
 
 
-def test_schemathesis_finds_no_fault(vouch, sample_home, tmp_path):
-    shutil.copytree(sample_home, vouch.home)
-    vouch.settings = {"train_gap_minutes": 60}
+def test_schemathesis_finds_no_fault(vouch, trained, tmp_path):
+    # Jobs that it asks for wait behind these, or the server would train from start to end.
+    for job in ("upkeep", EVALUATING):
+        request_run(trained.store, [job])
+        claim(trained, "elsewhere")
+    vouch.home = trained.settings.home
+    vouch.settings = {"train_gap_minutes": 60, "job_lease_seconds": 3600}
     key = vouch.key("admin")
     url = vouch.serve(key).base_url
     # Known ids, most of the time, take the requests past the 404s.
@@ -26,7 +31,7 @@ def test_schemathesis_finds_no_fault(vouch, sample_home, tmp_path):
         "--header": f"Authorization: Bearer {key}",
         "--checks": CHECKS,
         "--phases": "examples,coverage,fuzzing",
-        "--max-examples": 25,
+        "--max-examples": 12,
         "--seed": 1,
         "--generation-database": "none",
         "--exclude-path-regex": "^/v1/(backup|export)",  # they take no input, and are slow

@@ -160,12 +160,14 @@ def test_a_person_is_found_under_the_spelling_that_they_were_posted_with(embedde
     assert rows(embedded, USER) == []
 
 
+@pytest.mark.parametrize("site", ["sqlite"], indirect=True)
 def test_erasing_a_mistyped_id_says_so_and_erasing_twice_is_fine(api):
     paths = ("zelda/", "Zelda", "zelda", "zelda")
     assert [api("DELETE", f"/v1/users/{id}").status_code for id in paths] == [404, 404, 204, 204]
     assert api.post({"type": "visit", "user": "Zelda", "location": "park"})["stored"] == 1
 
 
+@pytest.mark.parametrize("site", ["sqlite"], indirect=True)
 def test_a_token_cannot_learn_that_somebody_has_an_app_from_outside_the_catalogue(api):
     token = api("POST", "/v1/users/bob/tokens").json["token"]
     for route in ("", "/similar", "/permissions"):

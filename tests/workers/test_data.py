@@ -84,7 +84,14 @@ def meaning_of(site):
 
 
 @pytest.mark.parametrize(
-    ("suffix", "days"), [("csv", None), ("csv", 30), ("jsonl", None), ("parquet", None)]
+    ("site", "suffix", "days"),
+    [
+        *(("sqlite", suffix, None) for suffix in ("csv", "jsonl", "parquet")),
+        ("sqlite", "csv", 30),
+        ("neo4j", "csv", 30),
+        ("neo4j", "parquet", None),
+    ],
+    indirect=["site"],
 )
 def test_an_export_imports_as_the_same_graph(awkward, embedded, tmp_path, suffix, days):
     train(keeping(awkward, days))

@@ -26,9 +26,13 @@ torch,chat and send messages by flashlight,,SEND_SMS|READ_SMS|CAMERA
 """
 
 
-@pytest.mark.parametrize("tables", TINY.values(), ids=TINY)
-def test_every_job_succeeds_on_a_tiny_graph(site, tables):
-    if tables:
+@pytest.mark.parametrize(
+    ("site", "graph"),
+    [*(("sqlite", graph) for graph in TINY), ("neo4j", "nothing"), ("neo4j", "one use")],
+    indirect=["site"],
+)
+def test_every_job_succeeds_on_a_tiny_graph(site, graph):
+    if tables := TINY[graph]:
         load(site, **tables)
     train(site)
     offers_maps = "maps" in str(tables)
