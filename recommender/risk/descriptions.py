@@ -12,6 +12,11 @@ _CHARACTERS = {"name": 60, "snippets": 120, "description": 240}
 _KEYWORDS = 4
 _WORD = r"\p{Han}{2}|\p{L}{3,30}"
 _MARKUP = r"</?[a-zA-Z][^<>]*>|&#?\w+;|https?://\S+"
+# Among short texts, these are rare enough to pass for keywords.
+_FILLER = (
+    r"^(all|and|any|apps?|are|but|can|for|from|has|have|into|its|just|more|not|one|only|that|the"
+    r"|their|them|they|this|use|very|what|when|where|which|will|with|without|you|your)$"
+)
 # A word of fewer other apps is no evidence, and a word of most apps tells no purpose.
 _FEWEST, _MOST = 3, 0.5
 # The imagined peers that side with the category.
@@ -40,6 +45,7 @@ def keywords(apps: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
         originals.lazy()
         .select("original", word=pl.col("text").str.extract_all(_WORD))
         .explode("word", empty_as_null=False)
+        .filter(~pl.col("word").str.contains(_FILLER))
         .group_by("original", "word")
         .len("uses")
         .with_columns(apps=pl.len().over("word"))

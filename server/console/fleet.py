@@ -5,9 +5,9 @@ from flask import Response, request
 from graph.errors import InvalidInput, NotFound
 from server.access import allow
 from server.console.pages import asked, paged, render, section
-from server.fleet_schemas import ExportQuery, PageQuery, Whose
 from server.reports.fleet.views import NOTE, STANDINGS
 from server.routes.fleet import download, report_on, report_on_list
+from server.schemas.fleet import ExportQuery, PageQuery, Whose
 
 blueprint = section("fleet")
 

@@ -77,7 +77,7 @@ class Catalogue:
         if wishes.caution == "strict":
             allowed = allowed & self._low
         if wishes.ruled_out:
-            barred = [self._access[kind] for kind in wishes.ruled_out if kind in self._access]
+            barred = [self._access[kind] for kind in wishes.barred if kind in self._access]
             allowed = allowed & ~np.any([self._unknown, *barred], axis=0)
         return Shelf(allowed, self.shelf.risk * np.float32(RISK_FACTORS[wishes.caution]))
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from graph.errors import NotFound, Unavailable
 from graph.stores.base import Row
-from recommender.risk.catalogue import ACCESS, MODERATE
+from recommender.risk.catalogue import ACCESS, GRAVE, MODERATE
 from recommender.risk.levels import UNKNOWN_RISK
 from server.limits import NO_LIMITS, narrowed
 from server.live.catalogue import Catalogue, card
@@ -14,6 +14,7 @@ from server.live.follower import Follower
 from workers.snapshots import Snapshot
 
 MARGIN = 10  # points of score
+_GRAVE = [id for id, kind in ACCESS.items() if kind.severity >= GRAVE]
 _TOLD = 3
 _WEIGHTY = MODERATE / 2
 _PAIRS = pl.Schema({"app": pl.String(), "id": pl.String(), "similarity": pl.Float64()})
@@ -53,12 +54,14 @@ def alternatives(live: Follower, versions: pl.DataFrame) -> pl.DataFrame:
     offered = others.filter(pl.col("withheld").is_null()).drop_nulls("score")
     # With the same access, a lower score only says that another category explains it better.
     can_less = pl.col("own_access").list.set_difference("access").list.len() > 0
+    added = pl.col("access").list.set_difference("own_access")
     return (
         own.join(pairs, on="app")
         .join(offered, on="id")
         .filter(
             pl.col("score") <= pl.col("own_score").fill_null(UNKNOWN_RISK) - MARGIN,
             can_less.fill_null(True) | pl.col("own_level").is_in(("malicious", "unknown")),
+            ~added.list.eval(pl.element().is_in(_GRAVE)).list.any().fill_null(False),
         )
         .sort(-pl.col("similarity"), "score", "id")
     )

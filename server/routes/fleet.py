@@ -9,7 +9,6 @@ from flask import Response, request
 from graph.android.analysis import analyse
 from graph.files import csv_text
 from graph.files.apks import as_rows
-from server import fleet_schemas as schemas
 from server.access import allow, reachable
 from server.reports.fleet.exports import document, with_note
 from server.reports.fleet.keeping import current_fleet
@@ -17,6 +16,7 @@ from server.reports.fleet.phones import read_list
 from server.reports.fleet.survey import survey_list
 from server.reports.fleet.views import NOTE, Report, View
 from server.reports.versions import file_standings
+from server.schemas import fleet as schemas
 from server.uploads import received
 
 blueprint = APIBlueprint("fleet", __name__, url_prefix="/v1")

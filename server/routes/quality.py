@@ -5,9 +5,9 @@ from apiflask import APIBlueprint
 from graph.errors import NotFound
 from server import schemas
 from server.access import KEYS, allow, reachable
-from server.quality_schemas import Evaluation, Segments
 from server.reports import quality
 from server.routes.jobs import start_training
+from server.schemas.quality import Evaluation, Segments
 from workers.queue import EVALUATING, read_jobs
 
 blueprint = APIBlueprint("quality", __name__, url_prefix="/v1")

@@ -67,3 +67,7 @@ def test_purposes_and_combinations_name_only_declared_access():
 def test_a_lookup_loads_no_heavy_library():
     code = "import sys, recommender.risk.catalogue; assert not {'polars', 'numpy'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_old_storage_access_is_not_taken_for_location():
+    assert {lookup(name).access.id for name in implied("READ_EXTERNAL_STORAGE", 28)} == {"storage"}

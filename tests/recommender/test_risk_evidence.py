@@ -173,3 +173,14 @@ def test_another_version_scores_as_it_would_in_its_apps_place_and_moves_no_other
     assert_frame_equal(together.filter(is_current), scores(rows))
     alone = [finding(it, [row for row in rows if row["id"] != it["id"]]) for it in versions]
     assert together.filter(~is_current).to_dicts() == sorted(alone, key=lambda row: row["app"])
+
+
+def test_a_filler_word_makes_no_peers():
+    others = [
+        app(name, "Tools", ["INTERNET"], f"{name} with" if n < 30 else name)
+        for n, name in enumerate(NAMES[:90])
+    ]
+    said, silent = (
+        finding(app("it", "Tools", ["READ_CALENDAR"], text), others) for text in ("with", None)
+    )
+    assert said == silent

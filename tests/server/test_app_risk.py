@@ -63,6 +63,7 @@ def test_a_handful_of_apps_is_enough_and_an_ordinary_name_is_no_brand(embedded):
     id,name,category,description,permissions
     greedy,Super Flashlight,Tools,The brightest LED flashlight,{GREED}
     plain,Flashlight,Tools,A simple LED flashlight,none
+    boss,Root Flashlight,System,A simple LED flashlight,ACCESS_SUPERUSER
     sums,Calculator,Tools,A simple calculator,none
     chess,Chess,Games,Play the classic board game,none
     """

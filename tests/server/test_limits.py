@@ -11,7 +11,7 @@ from tests.support import Api, load, train
 APPS = """
 id,name,category,permissions
 notes,Notes,Tools,none
-maps,Maps,Navigation,ACCESS_FINE_LOCATION|INTERNET
+maps,Maps,Navigation,ACCESS_BACKGROUND_LOCATION|INTERNET
 text,Text,Tools,READ_CONTACTS|INTERNET
 blank,Blank,Tools,
 "a,b",Comma,Tools,none

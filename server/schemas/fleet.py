@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from graph.files import as_stored
 from server.reports.fleet.views import View
-from server.schemas import Level, Text, Verdict, Window
+from server.schemas.common import Level, Text, Verdict, Window
 
 Standing = Literal["malicious", "high", "unknown", "allowed", "medium", "low"]
 Change = Literal["added", "removed", "updated"]
