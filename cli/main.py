@@ -1,5 +1,6 @@
 """The `vouch` command. Commands import what they need when run, so that help comes at once."""
 
+import gc
 import os
 import signal
 import sys
@@ -42,6 +43,7 @@ def _options(
 def main() -> None:
     # One BLAS thread in each process: servers and workers scale by processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # loading libraries makes many objects, and little garbage
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app()
