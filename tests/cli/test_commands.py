@@ -9,7 +9,7 @@ import sys
 import httpx
 import pytest
 
-from tests.support import eventually, free_port, write_tables
+from tests.support import eventually, free_port, load, train, write_tables
 
 BAD = "user,app,count\nann,maps,1\nann,chess,many\n,news,1"
 
@@ -69,15 +69,19 @@ def test_classify_and_risk_list_every_app(ready):
     assert "no app" in ready("risk", "missing", status=1).stderr
 
 
-def test_a_verdict_and_an_erasure_take_effect(ready):
-    first = ready.table("recommend", "alice")[0]["app"]
-    ready("verdict", first, "malicious")
-    assert first not in ready("recommend", "alice", "-n", 500).stdout
-    assert json.loads(ready("users", "export", "alice").stdout)["user"]["id"] == "alice"
-    ready("users", "erase", "alice")
-    files = [path for path in ready.home.rglob("*") if path.is_file()]
+def test_a_verdict_and_an_erasure_take_effect(vouch, embedded):
+    load(embedded, usage="user,app\nalice,maps\nbob,chess\nbob,news")
+    train(embedded)
+    embedded.store.close()
+    vouch.home = embedded.settings.home
+    first = vouch.table("recommend", "alice")[0]["app"]
+    vouch("verdict", first, "malicious")
+    assert first not in vouch("recommend", "alice", "-n", 500).stdout
+    assert json.loads(vouch("users", "export", "alice").stdout)["user"]["id"] == "alice"
+    vouch("users", "erase", "alice")
+    files = [path for path in vouch.home.rglob("*") if path.is_file()]
     assert not any(b"alice" in path.read_bytes() for path in files)
-    assert [row["action"] for row in ready.table("audit-trail", "-n", 2)] == ["erasure", "verdict"]
+    assert [row["action"] for row in vouch.table("audit-trail", "-n", 2)] == ["erasure", "verdict"]
 
 
 def test_keys_are_made_listed_and_revoked(vouch):

@@ -74,7 +74,7 @@ class Container:
         return not subprocess.run(self.check, env=self.environment, capture_output=True).returncode
 
     def await_health(self):
-        patiently(self.is_healthy, pause=0.8)  # each check is a process
+        patiently(self.is_healthy, pause=1.5)  # each check is a process
 
     def records(self):
         """Fails on a line that is not JSON. The last may be half written."""
