@@ -57,6 +57,10 @@ class Matrices:
     def offered(self) -> Array:
         return self.apps["offered"].to_numpy()
 
+    @cached_property
+    def downloads(self) -> pl.Series:
+        return self.apps["popularity"].fill_nan(0).fill_null(0)
+
     def without(self, held: Array) -> Matrices:
         """As if those entries of `owned` had never been seen."""
         owned = with_values(self.owned, self.owned.data * ~held)

@@ -47,11 +47,11 @@ class Contacts:
 
     def __init__(self, data: Matrices) -> None:
         self._links = top_entries(data.calls, CONTACTS)
-        self._direct = scale_columns(self._links, data.has_apps)
+        self.direct = scale_columns(self._links, data.has_apps)
         self._has_apps = data.has_apps
         self._selves = identity(len(data.users))
         # A path through somebody who knows everybody says little.
-        onward = scale_rows(binary(self._direct), np.diff(self._direct.indptr).clip(min=1) ** -0.5)
+        onward = scale_rows(binary(self.direct), np.diff(self.direct.indptr).clip(min=1) ** -0.5)
         self._steps = onward + scale_rows(self._selves, data.has_apps)
 
     @cached_property
@@ -69,7 +69,7 @@ class Contacts:
 
     def pools(self, users: Array) -> ContactPools:
         circle = top_product(self._links[users], self._steps, CIRCLE, excluded=self._selves[users])
-        return ContactPools(levelled(self._direct[users]), levelled(circle))
+        return ContactPools(levelled(self.direct[users]), levelled(circle))
 
 
 def levelled(weights: csr_array) -> csr_array:

@@ -14,7 +14,7 @@ from recommender.affinity.products import (
     Array,
     scale_columns,
 )
-from recommender.evaluation.baselines import baselines
+from recommender.evaluation.baselines import baselines, popular
 from recommender.evaluation.holdout import MIN_APPS, Holdout, holdouts
 from recommender.evaluation.measures import Shop, estimates, mean, ndcgs
 from recommender.evaluation.requests import occasions, served
@@ -123,9 +123,10 @@ class _Trial:
         for share in (*SHARES, 1):
             # What was left out of training is still not theirs to be offered.
             data = replace(split.seen.without(draws >= share), hidden=split.seen.hidden)
-            model = self._trained(data, f"on {share:.0%} of the data") if share < 1 else self._model
-            _, popular = next(baselines(Signals(data, self._settings), split.users))
-            for method, lists in (VOUCH, self._ask(model)), ("popular", popular):
+            ours = self._lists
+            if share < 1:
+                ours = self._ask(self._trained(data, f"on {share:.0%} of the data"))
+            for method, lists in (VOUCH, ours), ("popular", popular(data, split.users)):
                 scores = ndcgs(lists, split.wanted)
                 for group, rows in self._groups.items():
                     facts = {"group": group, "method": method, "share": share}

@@ -82,7 +82,7 @@ def _lists(matrix: csr_array, *, weighted: bool = False) -> Lists:
 def _standing(data: Matrices) -> Array:
     """What can truthfully be said of each app's popularity."""
     counts = data.user_counts
-    downloads = data.apps["popularity"].fill_nan(0).fill_null(0).to_numpy()
+    downloads = data.downloads.to_numpy()
 
     def leading(values: Array) -> Array:
         known = values[values > 0]

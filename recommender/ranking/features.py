@@ -34,7 +34,6 @@ from recommender.ranking.tables import PARTS
 from recommender.ranking.ties import Ties
 from recommender.ranking.trends import rising
 
-BACKGROUND = len(PARTS)  # the group of what is known of the person alone, or the app alone
 _RANKS = (8, 24, 64)
 _PEERS = 200
 _WITNESSES = 500  # of each app, among whom a person's peers are sought
@@ -60,7 +59,7 @@ class Features:
         self._ties = Ties(data, signals.tuning)
         self._cosines = cosines(data)
         self._keen, self._keenest = tastes(data, 2), shares(tastes(data, 4))
-        self._links = shares(binary(scale_columns(top_entries(data.calls, 100), data.has_apps)))
+        self._links = shares(binary(signals.contacts.direct))
         self._homes = shares(data.visits)
         self._grounds = shares(by_owner(data) @ binary(data.sightings))
         self._flows = top_product(
@@ -168,7 +167,7 @@ class Features:
             np.linalg.norm(signals.factors.apps, axis=1),
             rising(data),
         ]
-        downloads = data.apps["popularity"].fill_nan(0).fill_null(0).clip(0).log1p().to_numpy()
+        downloads = data.downloads.clip(0).log1p().to_numpy()
         return np.array(people, np.float32), np.array([*(apps * shared), downloads], np.float32)
 
     def _nearest(self, points: Array, users: Array) -> csr_array:

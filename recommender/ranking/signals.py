@@ -81,8 +81,7 @@ def popularity(data: Matrices) -> Array:
 
     Where three have dismissed or ignored it, that is scaled by the share who took it.
     """
-    figure = data.apps["popularity"].fill_nan(0).fill_null(0)
-    ranks = (figure.rank("min") - 1).to_numpy()
+    ranks = (data.downloads.rank("min") - 1).to_numpy()
     people = data.user_counts * (data.user_counts >= MIN_PEOPLE)
     refusals = binary(data.dismissed).maximum((data.ignored / _FULL_REFUSAL).minimum(1))
     against = refusals.sum(axis=0) * (binary(refusals).sum(axis=0) >= MIN_PEOPLE)

@@ -41,9 +41,7 @@ def job(id: str) -> dict[str, Any]:
 @blueprint.output(schemas.Jobs, status_code=202)
 def train(query: schemas.Training) -> dict[str, Any]:
     """Queue every job"""
-    site = reachable().site
-    run = start_training(site, forced=query.force)
-    return {"items": site.store.read(read_jobs).filter(run=run).to_dicts()}
+    return queued_jobs(JOBS, forced=query.force)
 
 
 @blueprint.get("/snapshots")
@@ -63,6 +61,12 @@ def rollback() -> dict[str, Any]:
     snapshots.roll_back(live.site, caller().actor)
     live.load()
     return {"items": live.site.store.read(snapshots.history).to_dicts()}
+
+
+def queued_jobs(names: Collection[str], *, forced: bool = False) -> dict[str, Any]:
+    site = reachable().site
+    run = start_training(site, names, forced=forced)
+    return {"items": site.store.read(read_jobs).filter(run=run).to_dicts()}
 
 
 def start_training(

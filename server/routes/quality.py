@@ -6,9 +6,9 @@ from graph.errors import NotFound
 from server import schemas
 from server.access import KEYS, allow, reachable
 from server.reports import quality
-from server.routes.jobs import start_training
+from server.routes.jobs import queued_jobs
 from server.schemas.quality import Evaluation, Segments
-from workers.queue import EVALUATING, read_jobs
+from workers.queue import EVALUATING
 
 blueprint = APIBlueprint("quality", __name__, url_prefix="/v1")
 
@@ -28,9 +28,7 @@ def evaluation() -> dict[str, Any]:
 @blueprint.output(schemas.Jobs, status_code=202)
 def evaluate() -> dict[str, Any]:
     """Queue a new one"""
-    site = reachable().site
-    run = start_training(site, [EVALUATING])
-    return {"items": site.store.read(read_jobs).filter(run=run).to_dicts()}
+    return queued_jobs([EVALUATING])
 
 
 @blueprint.get("/segments")
