@@ -1,0 +1,1 @@
+"""Reasoning with one person's rules."""
