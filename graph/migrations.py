@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # STEPS[n - 1] turns format n into format n + 1.
 STEPS: list[Callable[[Transaction], None]] = [
     lambda _: None,  # format 2 only adds labels, relationships and properties
+    lambda _: None,  # as does format 3
 ]
 
 

@@ -85,9 +85,11 @@ INVENTORY = Node(
     {"user": TEXT, "device": TEXT, "apps": TEXTS, "taken": TIME, "earlier": TEXTS, "since": TIME},
     indexed=("user",),
 )
+# A person's best guesses where no rule fires, and a digest of what their rules were learned from.
+HABITS = Node("_Habits", {"guesses": TEXT, "digest": TEXT})
 
 RECORDS = (
     *(HEAD, LOG, IMPORT, BATCH, EXPIRED, TOMBSTONE),
     *(CREDENTIAL, LINK, TALLY, AUDIT, JOB, SNAPSHOT, APP_LIST, EVALUATION),
-    *(VERSION, BLOCK, INVENTORY),
+    *(VERSION, BLOCK, INVENTORY, HABITS),
 )

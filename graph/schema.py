@@ -19,6 +19,7 @@ USER = Node(
         "attributes": TEXTS,
         "caution": TEXT,
         "ruled_out": TEXTS,
+        "rule_confidence": FLOAT,  # what a habit must reach to become one of their rules
     },
     indexed=("handle", "phone"),
 )
@@ -64,6 +65,26 @@ CONTACT = Node("Contact", {})
 LOCATION = Node(
     "Location", {"name": TEXT, "kind": TEXT, "lat": FLOAT, "lon": FLOAT, "attributes": TEXTS}
 )
+# IF `conditions` (JSON) THEN `attribute` is `value`. Its id is as an event's.
+RULE = Node(
+    "Rule",
+    {
+        "user": TEXT,
+        "text": TEXT,
+        "conditions": TEXT,
+        "attribute": TEXT,
+        "value": TEXT,
+        "confidence": FLOAT,
+        "support": FLOAT,
+        "hits": INT,
+        "cases": INT,
+        "origin": TEXT,  # learned or own
+        "state": TEXT,  # active, disabled or deleted
+        "overrides": TEXTS,  # the rules that it beat where both applied
+        "edited": TIME,  # null unless its person has touched it
+    },
+    indexed=("user",),
+)
 
 IN_CATEGORY = Edge(
     "IN_CATEGORY",
@@ -73,6 +94,7 @@ IN_CATEGORY = Edge(
 )
 PART_OF = Edge("PART_OF", {}, source=CATEGORY, target=CATEGORY)
 IN_SEGMENT = Edge("IN_SEGMENT", {}, source=USER, target=SEGMENT)
+HAS_RULE = Edge("HAS_RULE", {}, source=USER, target=RULE, indexed=("target",))
 REQUESTS = Edge("REQUESTS", {"max_sdk": INT}, source=APP, target=PERMISSION)
 IS = Edge("IS", {}, source=CONTACT, target=USER, indexed=("target",))
 LIKES = Edge(
@@ -122,10 +144,10 @@ VISIT_EVENT = _event("VISIT_EVENT", LOCATION, count=INT)
 INSTALL_EVENT = _event("INSTALL_EVENT", APP, device=TEXT, version=TEXT, recommendation=TEXT)
 FEEDBACK_EVENT = _event("FEEDBACK_EVENT", APP, type=TEXT, device=TEXT, recommendation=TEXT)
 
-NODES = (USER, APP, CATEGORY, PERMISSION, CONTACT, LOCATION, SEGMENT)
+NODES = (USER, APP, CATEGORY, PERMISSION, CONTACT, LOCATION, SEGMENT, RULE)
 EVENTS = (USAGE_EVENT, CALL_EVENT, VISIT_EVENT, INSTALL_EVENT, FEEDBACK_EVENT)
 EDGES = (
-    *(IN_CATEGORY, PART_OF, REQUESTS, IS, LIKES, IN_SEGMENT),
+    *(IN_CATEGORY, PART_OF, REQUESTS, IS, LIKES, IN_SEGMENT, HAS_RULE),
     *(USED, CALLED, VISITED, INSTALLED, UNINSTALLED, DISMISSED),
     *EVENTS,
 )
