@@ -41,12 +41,17 @@ class Among:
 
 @dataclass(frozen=True, slots=True)
 class Between:
-    """low < value <= high."""
+    """low < value <= high.
+
+    In fuzzy logic a bound is a slope from bound − blur to bound + blur, which makes a trapezoid.
+    """
 
     attribute: str
     low: float = -inf
     high: float = inf
     or_unknown: bool = False
+    low_blur: float = 0
+    high_blur: float = 0
 
     def holds(self, value: Value | None) -> bool:
         if value is None:
@@ -54,9 +59,14 @@ class Between:
         return not isinstance(value, str) and self.low < value <= self.high
 
     def __str__(self) -> str:
-        name, low, high = quoted(self.attribute), f"{self.low:.15g}", f"{self.high:.15g}"
+        name = quoted(self.attribute)
+        low, high = _bound(self.low, self.low_blur), _bound(self.high, self.high_blur)
         if self.high == inf:
             test = f"{name} > {low}"
         else:
             test = f"{name} <= {high}" if self.low == -inf else f"{low} < {name} <= {high}"
         return test + " or unknown" * self.or_unknown
+
+
+def _bound(value: float, blur: float) -> str:
+    return f"{value:.15g} ± {blur:.15g}" if blur else f"{value:.15g}"
