@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from cli.commands import admin, apps, data, demo, fleet, lists, results, services
+from cli.commands import admin, apps, data, demo, fleet, lists, results, rules, services
 from graph.errors import VouchError
 
 app = typer.Typer(
@@ -19,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (demo, data, results, lists, apps, fleet, services, admin):
+for group in (demo, data, results, lists, apps, fleet, rules, services, admin):
     app.add_typer(group.app)
 
 
