@@ -5,13 +5,24 @@ from typing import Any
 import numpy as np
 from numba import njit, types
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
-from recommender.affinity.products import Array
+type Array = NDArray[Any]
 
 
 @intrinsic
 def _ones(_: Any, word: Any) -> Any:
     return types.int64(word), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def lowest(_: Any, word: Any) -> Any:
+    """The position of the lowest bit that is set."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], context.get_constant(types.boolean, False))
+
+    return types.int64(word), build
 
 
 @njit(cache=True, nogil=True)
@@ -32,7 +43,7 @@ def pack(items: Array, order: Array) -> Array:
     return bits
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, forceinline=True)
 def tally(
     left: Array, one: int, right: Array, other: int, start: int, stop: int, sizes: Array
 ) -> tuple[int, float]:
@@ -54,7 +65,7 @@ def tally(
         both = left[one, at] & right[other, at]
         both &= (head if at == first else -1) & (tail if at == last else -1)
         while both:
-            row = (at << 6) + _ones(~both & (both - 1))
+            row = (at << 6) + lowest(both)
             cases += sizes[row, 0]
             weight += sizes[row, 1]
             both &= both - 1

@@ -1,6 +1,6 @@
 """The miner's search through sets of items.
 
-A set is *open* for a class while it has enough hits of that class and neither it nor a subset is a
+A set is *open* for a class while it has enough support for that class and neither it nor a subset is a
 rule for it. Only open sets are kept, in a trie, and a set is counted only for the classes for which
 all its subsets are open. A set that covers the same cases as one of its subsets is dropped, since
 whatever it could conclude a shorter rule concludes too.
@@ -12,15 +12,14 @@ before its supersets, and holds the covered rows of just one path.
 import numpy as np
 from numba import njit
 
-from recommender.affinity.products import Array
-from recommender.rules.bitsets import tally
+from recommender.rules.bitsets import Array, lowest, tally
 
 DONE, OUT_OF_NODES, OUT_OF_RULES, OUT_OF_CANDIDATES = range(4)
 LABEL, HITS, CASES, LENGTH, ITEMS = range(5)  # the columns of `rules`
 ITEM, COVERED, FIRST, END, OPEN = range(5)  # those of `nodes`: children, then a bit for each class
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def search(
     bits: Array,
     attributes: Array,
@@ -28,6 +27,7 @@ def search(
     sizes: Array,
     prior: Array,
     least: int,
+    of_cases: bool,
     threshold: float,
     unconditional: bool,
     candidates: int,
@@ -37,7 +37,7 @@ def search(
 ) -> tuple[int, int, int, float]:
     """Fill `rules`, given rows in order of class, those of class c from bounds[c] to bounds[c + 1].
 
-    Returns how it ended, the number of rules, the most hits, and the best confidence.
+    Returns how it ended, the number of rules, the most support, and the best confidence.
     """
     longest, classes, rows = rules.shape[1] - ITEMS, len(prior), bounds[-1]
     covers = np.empty((longest + 2, bits.shape[1]), np.int64)
@@ -62,9 +62,10 @@ def search(
         if unconditional:
             hits, share = tally(covers, zero, covers, zero, bounds[label], bounds[label + 1], sizes)
             confidence = (share + prior[label]) / max(weight + imagined, 1e-300)
-            most = max(most, hits)
-            best = max(best, confidence) if hits >= least else best
-            if hits >= least and confidence >= threshold:
+            support = cases if of_cases and hits else hits
+            most = max(most, support)
+            best = max(best, confidence) if support >= least else best
+            if support >= least and confidence >= threshold:
                 if found == len(rules):
                     return OUT_OF_RULES, found, most, best
                 rules[found, LABEL], rules[found, HITS], rules[found, CASES] = label, hits, cases
@@ -109,20 +110,26 @@ def search(
                 continue
 
             cases, alive = -1, False
-            for label in range(classes):
-                column, bit = OPEN + (label >> 6), 1 << (label & 63)
-                if not nodes[kept, column] & bit:
+            column, untried = OPEN, nodes[kept, OPEN]
+            while untried or column + 1 < nodes.shape[1]:
+                if not untried:
+                    column += 1
+                    untried = nodes[kept, column]
                     continue
+                label, bit = ((column - OPEN) << 6) + lowest(untried), untried & -untried
+                untried ^= bit
+                candidates -= 1
                 low, high = bounds[label], bounds[label + 1]
                 hits, share = tally(covers, depth, bits, item, low, high, sizes)
-                most = max(most, hits)
-                if hits < least:
-                    nodes[kept, column] ^= bit
-                    continue
-                if cases < 0:
+                if cases < 0 and hits >= (1 if of_cases else least):
                     cases, weight = tally(covers, depth, bits, item, zero, rows, sizes)
                     if cases == fewest:
                         break
+                support = cases if of_cases and hits else hits
+                most = max(most, support)
+                if support < least:
+                    nodes[kept, column] ^= bit
+                    continue
                 confidence = (share + prior[label]) / max(weight + imagined, 1e-300)
                 best = max(best, confidence)
                 if confidence < threshold:

@@ -4,26 +4,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Context
 from math import ceil
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recommender.affinity.products import Array
 from recommender.rules import lattice
-from recommender.rules.bitsets import pack
+from recommender.rules.bitsets import Array, pack
 from recommender.rules.errors import RuleError
 from recommender.rules.lattice import CASES, HITS, ITEMS, LABEL, LENGTH, OPEN
 
 MOST_RULES = 200_000
-MOST_CANDIDATES = 10_000_000
-# A candidate costs more time with more rows, and more memory with more classes. Past these numbers
-# of either, the limit on candidates falls in proportion.
-ROWS, CLASSES = 20_000, 64
+MOST_CANDIDATES = 40_000_000  # each set of items counts, and each class that it is counted for
+ROWS = 25_000  # past this a candidate takes long, and their limit falls in proportion
+MOST_BYTES = 2**28  # of the sets that the search has to remember
 
 _SLACK = 1e-12  # what floats lose in 0.07 × 100, or in a sum of weights
 _SMALL = 2048  # nodes and rules that most calls fit in, and that cost no call to the system
 _UNWEIGHTED = np.empty((0, 2))
+_THREE_DIGITS = Context(3, ROUND_FLOOR)
 
 
 class MiningLimitError(RuleError):
@@ -77,6 +76,7 @@ def mine(
     weights: ArrayLike | None = None,
     prior: ArrayLike | None = None,
     unconditional: bool = False,
+    support_of: Literal["hits", "cases"] = "hits",
 ) -> Mined:
     """Every rule of up to `longest` items that qualifies, unless a subset does for the same class.
 
@@ -86,8 +86,9 @@ def mine(
 
         (weight of hits + prior[class]) / (weight of covered cases + Σ prior)
 
-    reaches `confidence`. With `unconditional`, the rule without items takes part too.
-    Rules are ranked by confidence, then support, then brevity.
+    reaches `confidence`. With `unconditional`, the rule without items takes part too. If the
+    support is of "cases", it is the covered cases that must reach it, of which one must be a hit.
+    Rules are ranked by confidence, then hits, then brevity.
     """
     check_thresholds(support, confidence, longest)
     items = np.require(items, bool, "CW")
@@ -101,20 +102,25 @@ def mine(
     bounds, prior = _classes(labels[order], prior)
     bits, least = pack(items, order), max(1, ceil(support * total * (1 - _SLACK)))
     longest = max(1, min(longest, len(set(attributes.tolist())), len(order)))
-    candidates = int(candidates / max(1, len(order) / ROWS, len(prior) / CLASSES))
+    candidates = int(candidates / max(1, len(order) / ROWS))
+    width = OPEN + ceil(len(prior) / 64)
 
     # The second round's arrays take memory only as they are filled.
-    for room, most in (_SMALL, min(_SMALL, limit)), (candidates + 2, limit):
-        nodes = np.empty((room, OPEN + ceil(len(prior) / 64)), np.int64)
+    for room, most in (_SMALL, min(_SMALL, limit)), (MOST_BYTES // (8 * width), limit):
+        nodes = np.empty((room, width), np.int64)
         rules, confidences = np.empty((most, ITEMS + longest), np.int64), np.empty(most)
         ending, found, hits, best = lattice.search(
-            bits, attributes, bounds, sizes, prior, least, confidence - _SLACK,
+            bits, attributes, bounds, sizes, prior, least, support_of == "cases", confidence - _SLACK,
             bool(unconditional), candidates, nodes, rules, confidences,
         )  # fmt: skip
         if ending == lattice.DONE:
             why = "" if found else _why(hits, least, total, best, confidence)
             return _ranked(rules[:found], confidences[:found], total, why)
-    reached = f"{limit:,} rules" if ending == lattice.OUT_OF_RULES else f"{candidates:,} candidates"
+    reached = {
+        lattice.OUT_OF_RULES: f"{limit:,} rules",
+        lattice.OUT_OF_CANDIDATES: f"{candidates:,} candidates",
+        lattice.OUT_OF_NODES: f"{MOST_BYTES >> 20} MB of candidates",
+    }[ending]
     raise MiningLimitError(
         f"Mining stopped at its limit of {reached}. "
         "Raise the support, allow fewer conditions in a rule, or leave out some attributes."
@@ -181,7 +187,7 @@ def _why(hits: int, least: int, total: int, best: float, confidence: float) -> s
 
 
 def _floored(share: float) -> str:
-    return f"{Context(3, ROUND_FLOOR).create_decimal(f'{share:.12g}'):f}"
+    return f"{_THREE_DIGITS.create_decimal(f'{share:.12g}'):f}"
 
 
 def _ranked(rules: Array, confidences: Array, total: int, why: str) -> Mined:

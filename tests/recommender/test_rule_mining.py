@@ -23,8 +23,10 @@ def brute_force(items, attributes, labels, support, confidence, longest, uncondi
                 hit = covered & (labels == label)
                 hits, weight = int(counts[hit].sum()), int(quarters[covered].sum() + prior.sum())
                 share = Fraction(int(quarters[hit].sum() + prior[label]), weight or 1)
-                if hits and hits >= support * int(counts.sum()) and share >= confidence:
-                    rules[chosen, label] = share, hits, counts[covered].sum()
+                cases = int(counts[covered].sum())
+                reach = cases if given["support_of"] == "cases" else hits
+                if hits and reach >= support * int(counts.sum()) and share >= confidence:
+                    rules[chosen, label] = share, hits, cases
     return {
         (chosen, label): figures
         for (chosen, label), figures in rules.items()
@@ -51,6 +53,7 @@ def test_mining_agrees_with_brute_force(seed):
         }
         given = {name: value for name, value in extras.items() if random.random() < 0.4}
         given |= {"longest": random.choice([1, 2, 4, 5]), "unconditional": random.random() < 0.3}
+        given["support_of"] = random.choice(["hits", "cases"])
         support = Fraction(int(random.choice([1, 2, 5, 7, 20])), 100)
         confidence = Fraction(int(random.integers(5, 11)), 10)
 
