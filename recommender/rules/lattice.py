@@ -1,6 +1,6 @@
 """The miner's search through sets of items.
 
-A set is *open* for a class while it has enough support for that class and neither it nor a subset is a
+A set is *open* for a class while it has the support for it, and neither it nor a subset is a
 rule for it. Only open sets are kept, in a trie, and a set is counted only for the classes for which
 all its subsets are open. A set that covers the same cases as one of its subsets is dropped, since
 whatever it could conclude a shorter rule concludes too.

@@ -110,8 +110,8 @@ def mine(
         nodes = np.empty((room, width), np.int64)
         rules, confidences = np.empty((most, ITEMS + longest), np.int64), np.empty(most)
         ending, found, hits, best = lattice.search(
-            bits, attributes, bounds, sizes, prior, least, support_of == "cases", confidence - _SLACK,
-            bool(unconditional), candidates, nodes, rules, confidences,
+            bits, attributes, bounds, sizes, prior, least, support_of == "cases",
+            confidence - _SLACK, bool(unconditional), candidates, nodes, rules, confidences,
         )  # fmt: skip
         if ending == lattice.DONE:
             why = "" if found else _why(hits, least, total, best, confidence)
