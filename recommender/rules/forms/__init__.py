@@ -1,0 +1,1 @@
+"""One rule set as a list, a tree or a network; ranked, drawn, chained and saved."""
