@@ -31,7 +31,8 @@ class Activity:
 USAGE = Activity(tables.USAGE, "app", schema.USAGE_EVENT, schema.USED)
 CALLS = Activity(tables.CALLS, "contact", schema.CALL_EVENT, schema.CALLED)
 VISITS = Activity(tables.VISITS, "location", schema.VISIT_EVENT, schema.VISITED)
+CONTEXT = Activity(tables.CONTEXT, "key", schema.CONTEXT_EVENT)
 INSTALLS = Activity(tables.INSTALLS, "app", schema.INSTALL_EVENT)
 FEEDBACK = Activity(tables.FEEDBACK, "app", schema.FEEDBACK_EVENT)
 
-ACTIVITIES = {a.table.name: a for a in (INSTALLS, USAGE, CALLS, VISITS, FEEDBACK)}
+ACTIVITIES = {a.table.name: a for a in (INSTALLS, USAGE, CALLS, VISITS, CONTEXT, FEEDBACK)}

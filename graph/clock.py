@@ -12,6 +12,12 @@ def _by_zone(rows: pl.DataFrame, column: Callable[[str], pl.Expr]) -> pl.DataFra
     return pl.concat(part.with_columns(column(str(zone))) for (zone,), part in zones.items())
 
 
+def place_naive_ends(rows: pl.DataFrame) -> pl.DataFrame:
+    """As `place_naive_times`, for `end`."""
+    ends = rows.select("timezone", "utc_offset", time="end", naive="end_naive").with_row_index()
+    return rows.with_columns(end=place_naive_times(ends).sort("index")["time"])
+
+
 def place_naive_times(rows: pl.DataFrame) -> pl.DataFrame:
     """Read each `naive` time in its row's `timezone`, and record the offset that this gives."""
     wall = pl.col("time").dt.replace_time_zone(None)

@@ -12,7 +12,7 @@ from graph.imports import finish_imports
 from graph.installation import Installation
 from graph.records import EXPIRED, INVENTORY, LOG, TOMBSTONE, VERSION
 from graph.retention import Writer
-from graph.schema import APP, CALLED, CONTACT, EDGES, EVENTS, IS, LOCATION, USER
+from graph.schema import APP, CALLED, CONTACT, EDGES, EVENTS, IS, LOCATION, SENSOR, USER
 from graph.shapes import Edge, Node
 from graph.stores import Transaction
 from graph.writes.people import tombstone
@@ -56,7 +56,7 @@ def erase(site: Installation, user: str, actor: str) -> None:
 
 
 def remove_orphans(site: Installation, write: Writer) -> None:
-    """Delete the apps and places that were known only from people who have been erased."""
+    """Delete the apps, places and sensors that were known only from people who have been erased."""
 
     def unused(tx: Transaction) -> dict[Node, set[str]]:
         apps = tx.scan(APP, _KNOWN)
@@ -64,10 +64,12 @@ def remove_orphans(site: Installation, write: Writer) -> None:
         ids = {
             APP: set(apps.filter(_bare(apps))["id"]) - set(tx.scan(VERSION, ["app"])["app"]),
             LOCATION: set(places.filter(_bare(places))["id"]),
+            SENSOR: set(tx.scan(SENSOR)["id"]),
         }
         for node in (node for node in ids if ids[node]):
             for edge in _uses(node):
-                ids[node] -= set(tx.scan(edge, ["target"])["target"])
+                if ids[node]:
+                    ids[node] -= set(tx.scan(edge, ["target"])["target"])
         for edge in (edge for edge in EVENTS if ids[LOCATION] and "location" in edge.columns):
             ids[LOCATION] -= set(tx.scan(edge, ["location"])["location"])
         return ids
@@ -87,7 +89,7 @@ def remove_orphans(site: Installation, write: Writer) -> None:
 
 
 def _bare(nodes: pl.DataFrame) -> pl.Expr:
-    return pl.all_horizontal(pl.col(name).is_null() for name in nodes.columns if name != "id")
+    return pl.all_horizontal(True, *(pl.col(name).is_null() for name in nodes.drop("id").columns))
 
 
 def _uses(node: Node) -> list[Edge]:

@@ -3,6 +3,7 @@
 import uuid
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -12,18 +13,29 @@ from graph import tables, writes
 from graph.activities import ACTIVITIES
 from graph.errors import Forbidden, InvalidInput
 from graph.files import read_records
+from graph.files.reading import ENDS_EARLY
 from graph.holdings import holdings
 from graph.installation import Installation
+from graph.intervals import first_reversed
 from graph.schema import TIME
 from graph.stores import Transaction
 from graph.writes.totals import PAIR
 
 _CLOCK_SLACK = timedelta(minutes=1)
+# Like any event, a reading without a time is of now.
+_CONTEXT = replace(
+    tables.CONTEXT,
+    columns=tuple(
+        replace(column, required=False) if column.name == "time" else column
+        for column in tables.CONTEXT.columns
+    ),
+)
 TYPES = {
     "install": tables.INSTALLS,
     "usage": tables.USAGE,
     "call": tables.CALLS,
     "visit": tables.VISITS,
+    "context": _CONTEXT,
     **dict.fromkeys(tables.REACTIONS, tables.FEEDBACK),
 }
 
@@ -71,7 +83,7 @@ def prepare_events(
         places[TYPES[event["type"]].name].append(place)
     prepared, arrivals = {}, _arrivals(events)
     for name in (name for name in ACTIVITIES if name in places):
-        table = tables.TABLES[name]
+        table = TYPES[events[places[name][0]]["type"]]
         skip = None if table is tables.FEEDBACK else "type"
         records = [{k: v for k, v in events[place].items() if k != skip} for place in places[name]]
         reading = read_records(records, table, "events")
@@ -89,8 +101,18 @@ def prepare_events(
                 id=pl.coalesce("id", pl.when(pl.col("time").is_null()).then(fresh)),
                 time=pl.coalesce("time", now),
             )
+        if table is _CONTEXT and (row := _ending_early(site, rows)) is not None:
+            raise InvalidInput(f"events[{places[name][row]}]: {ENDS_EARLY}")
         prepared[name] = _not_after_now(writes.prepare(site, table, rows))
     return prepared
+
+
+def _ending_early(site: Installation, readings: pl.DataFrame) -> int | None:
+    """The reader could not check those that have just been given their time."""
+    if readings["end"].null_count() == readings.height:
+        return None
+    early = readings.filter(pl.col("end") < pl.col("time"), naive=False, end_naive=False)
+    return early["row"][0] if early.height else first_reversed(site, readings)
 
 
 def _not_after_now(rows: pl.DataFrame) -> pl.DataFrame:
@@ -101,6 +123,8 @@ def _not_after_now(rows: pl.DataFrame) -> pl.DataFrame:
     # A time without an offset is not placed yet, and clocks run up to 14 hours ahead of UTC.
     lead = pl.duration(hours=14 * pl.col("naive"), time_unit="ms")
     ahead = pl.col("time") - lead > now + _CLOCK_SLACK
+    if "end" in rows.columns:  # an interval may well be planned, as a holiday is
+        ahead &= pl.col("end").is_null()
     return rows.with_columns(
         time=pl.when(ahead).then(pl.lit(now, TIME.value)).otherwise("time"),
         naive=pl.col("naive") & ~ahead,

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from graph import schema, tables
-from graph.activities import ACTIVITIES, INSTALLS, Activity, own_id
+from graph.activities import ACTIVITIES, CONTEXT, INSTALLS, Activity, own_id
 from graph.clock import wall_clock
 from graph.contacts import HASHED
 from graph.errors import InvalidInput
@@ -78,6 +78,8 @@ def _activity(activity: Activity, graph: Tables) -> pl.DataFrame:
     events = graph[activity.event]
     if activity.total:
         rest = undated_rows(activity, graph[activity.total])
+    elif activity is CONTEXT:
+        rest = events.clear()
     elif activity is INSTALLS:
         rest = _unexplained(graph[schema.INSTALLED], events)
     else:

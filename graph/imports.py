@@ -18,10 +18,11 @@ from graph.activities import ACTIVITIES
 from graph.errors import InvalidInput, Unavailable
 from graph.files import Reading
 from graph.installation import Installation
+from graph.intervals import first_reversed
 from graph.overlaps import refuse_doubtful
 from graph.records import BATCH, IMPORT
 from graph.stores.base import Transaction, refuse_during_restore
-from graph.tables import APPS, BLOCKLIST, INSTALLS, INVENTORIES, TABLES, VERSIONS
+from graph.tables import APPS, BLOCKLIST, CONTEXT, INSTALLS, INVENTORIES, TABLES, USERS, VERSIONS
 from graph.writes.version_rows import superseded
 
 # Told how many rows each batch had, and how many of them were repeats or about erased people.
@@ -60,6 +61,7 @@ def stage(site: Installation, readings: Sequence[Reading], *, replace: bool = Fa
     Those of a table that is regrouped are not counted.
     """
     refuse_doubtful(readings, replace=replace)
+    _refuse_reversed(site, readings)
     id, batches, counts = uuid.uuid7().hex, 0, Counter[str]()
     for table, rows in _prepared(site, readings, replace):
         counts[table] += rows.height
@@ -98,6 +100,16 @@ def between_imports[T](site: Installation, read: Callable[[], T]) -> T:
         result = read()
         if site.store.head()["imports"] == before:
             return result
+
+
+def _refuse_reversed(site: Installation, readings: Sequence[Reading]) -> None:
+    users = [reading.frame for reading in readings if reading.table is USERS]
+    for reading in (reading for reading in readings if reading.table is CONTEXT):
+        if (row := first_reversed(site, reading.frame, *users)) is not None:
+            raise InvalidInput(
+                f"{reading.name}, row {row}: end is before time, in this person's time zone. "
+                "Nothing was imported."
+            )
 
 
 def _prepared(

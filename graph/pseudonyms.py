@@ -4,6 +4,7 @@ import secrets
 
 import polars as pl
 
+from graph import schema
 from graph.activities import ACTIVITIES
 from graph.backup import Backup
 from graph.records import HEAD
@@ -11,6 +12,7 @@ from graph.schema import APP, CONTACT, EDGES, EVENTS, LOCATION, NODES, SEGMENT, 
 from graph.secret import Secret
 from graph.shapes import Edge, Shape
 from graph.whole import Tables
+from graph.writes.streams import summaries
 from graph.writes.totals import packed, undated_rows
 
 SHARED_BY = 3  # people who must share a place, an unlisted app or free text for it to be kept
@@ -78,12 +80,32 @@ def pseudonymised(graph: Tables) -> Backup:
         *(pl.when(known).then(name) for name in ("name", "lat", "lon")),
     )
     tables |= {edge: hidden(edge, graph[edge]) for edge in EDGES}
+    tables |= _streams(tables[schema.CONTEXT_EVENT], secret)
     for activity, rows in undated.items():
         assert activity.total
         parts = packed(activity, hidden(activity.total, rows))
         totals = tables[activity.total].drop("undated")
         tables[activity.total] = totals.join(parts, on=activity.total.key, how="left")
     return Backup(dict(map(_in_order, tables.items())), secrets.token_bytes(32), {})
+
+
+def _streams(readings: pl.DataFrame, secret: Secret) -> Tables:
+    """A key or value that few people share, such as a Wi-Fi name, gets a pseudonym."""
+
+    def hidden(column: str, kind: str, shown: str) -> pl.Expr:
+        rare = set(readings[column].unique()) - set(_shared(column, [readings]))
+        names = {name: f"{kind}-{secret.digest('alias', kind + name)[:16]}" for name in rare}
+        return pl.col(column).replace_strict(names, default=pl.col(shown), return_dtype=pl.String)
+
+    readings = readings.with_columns(pair=pl.col("target") + "=" + pl.col("value"))
+    readings = readings.with_columns(
+        target=hidden("target", "sensor", "target"), value=hidden("pair", "value", "value")
+    ).drop("pair")
+    return {
+        schema.CONTEXT_EVENT: readings,
+        schema.SENSOR: readings.select(id=pl.col("target").unique()),
+        schema.SENSED: summaries(readings.with_columns(since=pl.lit(None, schema.TIME.value))),
+    }
 
 
 def _shared(column: str, frames: list[pl.DataFrame]) -> pl.Series:

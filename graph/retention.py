@@ -23,8 +23,10 @@ def expire_events(site: Installation, write: Writer) -> int:
     limit = datetime.now(UTC) - timedelta(days=site.settings.retention_days)
     expired = 0
     for activity in ACTIVITIES.values():
-        events = site.store.scan(activity.event, ("id", "source", "time"))
-        old = events.filter(pl.col("time") < limit).sort("source")
+        # A reading with an `end` is as old as that.
+        times = [name for name in ("time", "end") if name in activity.event.columns]
+        events = site.store.scan(activity.event, ("id", "source", *times))
+        old = events.filter(pl.max_horizontal(times) < limit).sort("source")
         for batch in old.iter_slices(site.store.batch_rows):
             write(partial(_expire, activity, batch["id"]))
         expired += old.height

@@ -65,6 +65,7 @@ CONTACT = Node("Contact", {})
 LOCATION = Node(
     "Location", {"name": TEXT, "kind": TEXT, "lat": FLOAT, "lon": FLOAT, "attributes": TEXTS}
 )
+SENSOR = Node("Sensor", {})  # a key of the `context` stream
 # IF `conditions` (JSON) THEN `attribute` is `value`. Its id is as an event's.
 RULE = Node(
     "Rule",
@@ -111,6 +112,8 @@ CALLED = Edge(
     "CALLED", {**_TOTAL, "seconds": FLOAT}, source=USER, target=CONTACT, indexed=("target",)
 )
 VISITED = Edge("VISITED", _TOTAL, source=USER, target=LOCATION)
+# `recent` holds the ids of the readings that decide every moment from `since` on.
+SENSED = Edge("SENSED", {"last": TIME, "since": TIME, "recent": TEXTS}, source=USER, target=SENSOR)
 
 # An empty `device` means that none was named.
 _PER_DEVICE = ("source", "target", "device")
@@ -141,13 +144,14 @@ CALL_EVENT = _event(
     "CALL_EVENT", CONTACT, count=INT, seconds=FLOAT, outcome=TEXT, location=TEXT, relationship=TEXT
 )
 VISIT_EVENT = _event("VISIT_EVENT", LOCATION, count=INT)
+CONTEXT_EVENT = _event("CONTEXT_EVENT", SENSOR, value=TEXT, end=TIME)
 INSTALL_EVENT = _event("INSTALL_EVENT", APP, device=TEXT, version=TEXT, recommendation=TEXT)
 FEEDBACK_EVENT = _event("FEEDBACK_EVENT", APP, type=TEXT, device=TEXT, recommendation=TEXT)
 
-NODES = (USER, APP, CATEGORY, PERMISSION, CONTACT, LOCATION, SEGMENT, RULE)
-EVENTS = (USAGE_EVENT, CALL_EVENT, VISIT_EVENT, INSTALL_EVENT, FEEDBACK_EVENT)
+NODES = (USER, APP, CATEGORY, PERMISSION, CONTACT, LOCATION, SENSOR, SEGMENT, RULE)
+EVENTS = (USAGE_EVENT, CALL_EVENT, VISIT_EVENT, CONTEXT_EVENT, INSTALL_EVENT, FEEDBACK_EVENT)
 EDGES = (
     *(IN_CATEGORY, PART_OF, REQUESTS, IS, LIKES, IN_SEGMENT, HAS_RULE),
-    *(USED, CALLED, VISITED, INSTALLED, UNINSTALLED, DISMISSED),
+    *(USED, CALLED, VISITED, SENSED, INSTALLED, UNINSTALLED, DISMISSED),
     *EVENTS,
 )

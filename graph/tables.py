@@ -157,6 +157,17 @@ VISITS = Table(
     "visits",
     (_USER, Column("location", Kind.ID, required=True), _TIME, _COUNT, _EVENT_ID, _EXPIRED),
 )
+CONTEXT = Table(
+    "context",
+    (
+        _USER,
+        Column("time", Kind.TIME, required=True),
+        Column("key", Kind.ID, required=True),
+        Column("value", Kind.TEXT, required=True),
+        Column("end", Kind.TIME),
+        _EVENT_ID,
+    ),
+)
 FEEDBACK = Table(
     "feedback",
     (
@@ -175,6 +186,6 @@ TABLES = {
     t.name: t
     for t in (
         *(APPS, VERSIONS, BLOCKLIST, USERS, LOCATIONS),
-        *(INSTALLS, INVENTORIES, USAGE, CALLS, VISITS, FEEDBACK),
+        *(INSTALLS, INVENTORIES, USAGE, CALLS, VISITS, CONTEXT, FEEDBACK),
     )
 }

@@ -6,6 +6,7 @@ import polars as pl
 
 from graph import schema
 from graph.activities import USAGE
+from graph.circumstances import with_readings
 from graph.clock import with_local_time
 from graph.holdings import holdings
 from graph.installation import Installation
@@ -69,6 +70,9 @@ def read_contexts(site: Installation, tx: Transaction, used: pl.DataFrame) -> pl
     zones = tx.scan(schema.USER, ("id", "timezone")).rename({"id": "source"})
     zones = zones.with_columns(pl.col("timezone").fill_null(site.settings.timezone.key))
     events = tx.scan(schema.USAGE_EVENT, (*_SITUATION, "time", "utc_offset"))
+    if tx.count(schema.SENSED):
+        sensed = with_readings(tx, events.rename({"source": "user"}))
+        events = events.with_columns(sensed["context"])
     events = with_local_time(events.join(zones, on="source"))
     clock = events.select(*PAIR, "count", *clock_columns(pl.col("local")))
     rows = pl.concat([events.select(_SITUATION), undated_rows(USAGE, used).select(_SITUATION)])

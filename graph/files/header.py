@@ -19,6 +19,7 @@ TITLE_ROWS = 50
 _APP = "app appid package packagename packageid applicationid application bundleid"
 _USER = "user userid username uid"
 _LOCATION = "location locationid place placeid"
+_TIME = "timestamp datetime eventtime starttime ts timestampms"
 # Keyed by column, or by table and column; the likeliest comes first.
 _SYNONYMS = {
     "apps.id": _APP,
@@ -28,6 +29,9 @@ _SYNONYMS = {
     "locations.name": "locationname placename",
     "locations.kind": "type",
     "calls.user": f"{_USER} caller",
+    "context.time": f"{_TIME} start date",
+    "context.key": "sensor",
+    "context.end": "endtime endtimestamp until",
     "blocklist.package": "packagename packageid appid applicationid bundleid id app",
     "blocklist.sha256": "hash sha256hash filehash apkhash",
     "blocklist.signer": "certificate cert certificatesha256 certificatesha1 certsha256 certsha1",
@@ -38,7 +42,7 @@ _SYNONYMS = {
     "location": _LOCATION,
     "contact": "contactid callee phonenumber phone number",
     "phone": "phonenumber telephone mobile",
-    "time": "timestamp datetime eventtime starttime ts timestampms date",
+    "time": f"{_TIME} date",
     "count": "counts cnt",
     "seconds": "secs durationseconds durationsecs durationsec durations duration",
     "category": "categories genre genres",
@@ -122,7 +126,8 @@ class Header:
         )
 
     def _missing(self, targets: Collection[str | None]) -> list[str]:
-        return [c.name for c in self.table.columns if c.required and c.name not in targets]
+        given = {*targets, "time"} if UTC_TIME in targets else targets
+        return [c.name for c in self.table.columns if c.required and c.name not in given]
 
     def _match(self, names: Sequence[str]) -> tuple[list[str | None], set[str]]:
         limit_shape(0, len(names))

@@ -38,7 +38,7 @@ def plain_columns(
     for column in table.columns:
         if any(column.name in row for row in rows):
             for name, dtype in schema(column).items():
-                values = [row.get(name, False if name == "naive" else None) for row in rows]
+                values = [row.get(name, False if name.endswith("naive") else None) for row in rows]
                 found[name] = _series(name, values, dtype)
     if any(row["extra"] for row in rows):
         found["extra"] = pl.Series(
@@ -60,7 +60,7 @@ def _row(record: Mapping[str, Any], table: Table) -> dict[str, Any]:
     row: dict[str, Any] = {"extra": _pairs(rest.pop("context", {}))}
     for column in table.columns:
         if (value := rest.pop(column.name, None)) is not None or column.required:
-            row |= _time(value) if column.kind is Kind.TIME else {column.name: _cell(value, column)}
+            row |= _time(value) if column.name == "time" else {column.name: _cell(value, column)}
     if rest:
         raise ValueError
     return row

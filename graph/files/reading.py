@@ -4,9 +4,10 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cache, lru_cache
+from typing import Any
 
 import polars as pl
 
@@ -16,9 +17,11 @@ from graph.files.conventions import Doubt, keep
 from graph.files.header import DATE, EXTRA, UTC_TIME, label
 from graph.files.options import MAX_CELL_LENGTH, ReadOptions
 from graph.files.quoting import quoted
+from graph.files.times import shown_order
 from graph.files.values import BLANKS, SPACE, complaint, convert, misnamed, schema
 from graph.tables import BLOCKLIST, VERSIONS, Column, Kind, Table
 
+ENDS_EARLY = "end is before time."
 _NO_PROBLEMS = pl.DataFrame(schema={"row": pl.Int64, "field": pl.String, "message": pl.String})
 _CELL = pl.exclude("row")
 _UNFIT = _CELL.str.contains(UNREADABLE, literal=True) | (_CELL.str.len_chars() > MAX_CELL_LENGTH)
@@ -54,6 +57,9 @@ def validate(
     text = _gather_time(text)
     rows = text["row"]
     found = {"row": rows}
+    if {"time", "end"} <= set(text.columns) and not options.date_order:
+        order: Any = shown_order(pl.concat([text["time"], text["end"]]))
+        options = replace(options, date_order=order)
     for column in table.columns:
         if column.name in text.columns:
             values = _convert(text[column.name], rows, column, cells.regional, options, problems)
@@ -63,6 +69,10 @@ def validate(
     key = _UNSUMMED.get(table, "id")
     if not posted and _ends_in_total(text, found, key):
         problems.append((rows[-1], key, "is a row of totals. Remove it."))
+    if {"time", "end"} <= found.keys():
+        # Where only one of the two has an offset, the person's zone decides: see `graph.intervals`.
+        early = (found["end"] < found["time"]) & (found["naive"] == found["end_naive"])
+        problems += [(row, "end", ENDS_EARLY) for row in rows.filter(early)]
     if "rule_out" in found and options.kinds_of_access:
         problems += _unknown_kinds(rows, found["rule_out"], options.kinds_of_access)
     if keys := sorted(key for key in text.columns if key.startswith(EXTRA)):
@@ -93,7 +103,7 @@ def _blank(table: Table) -> list[pl.Series]:
     """One row that says nothing, in the frame's order and types."""
     dtypes = {name: dtype for column in table.columns for name, dtype in schema(column).items()}
     return [
-        *(pl.Series(n, [False if n == "naive" else None], dtype) for n, dtype in dtypes.items()),
+        *(pl.Series(n, [False if n.endswith("naive") else None], t) for n, t in dtypes.items()),
         pl.Series("row", [None], pl.Int64),
         pl.Series("extra", [[]], pl.List(pl.String)),
     ]
@@ -202,13 +212,14 @@ def _subject(column: Column, value: str | None) -> str:
     return f"{column.name} {shown}".rstrip()
 
 
+def as_typed(text: pl.Expr) -> pl.Expr:
+    """3.0 and TRUE, spelled as typed formats give them."""
+    return text.str.replace(r"^(-?[0-9]+)\.0$", "$1").replace(_BOOLEANS)
+
+
 @lru_cache(maxsize=32)
 def _extra(keys: tuple[str, ...]) -> pl.Expr:
-    """key=value for each undeclared cell, with 3.0 and TRUE spelled as typed formats give them."""
-    pairs = (
-        f"{key.removeprefix(EXTRA)}="
-        + pl.col(key).str.replace(r"^(-?[0-9]+)\.0$", "$1").replace(_BOOLEANS)
-        for key in keys
-    )
+    """key=value for each undeclared cell."""
+    pairs = (f"{key.removeprefix(EXTRA)}=" + as_typed(pl.col(key)) for key in keys)
     joined = pl.concat_str(pairs, separator=UNREADABLE, ignore_nulls=True)
     return pl.when(joined != "").then(joined.str.split(UNREADABLE)).otherwise([]).alias("extra")

@@ -24,7 +24,7 @@ from graph.files.parquet import read_parquet
 from graph.files.plain import plain_columns
 from graph.files.reading import Reading, assemble, validate
 from graph.files.workbook import find_header, read_sheet, sheets
-from graph.tables import APPS, BLOCKLIST, INSTALLS, INVENTORIES, TABLES, VERSIONS, Table
+from graph.tables import APPS, BLOCKLIST, CONTEXT, INSTALLS, INVENTORIES, TABLES, VERSIONS, Table
 
 _JSON = (".jsonl", ".ndjson", ".json")
 _WORKBOOKS = (".xlsx", ".xlsm")
@@ -134,7 +134,7 @@ def _named(name: str) -> Table | None:
     words = re.findall(r"[^\W\d_]+", name.lower())
     mentioned = {TABLES[word] for word in words if word in TABLES}
     if len(mentioned) > 1:
-        mentioned -= set(_LESSER) - {TABLES.get(words[0])}
+        mentioned -= {*_LESSER, CONTEXT} - {TABLES.get(words[0])}
     if mentioned <= {BLOCKLIST} and blocklists.NAMES.intersection(words):
         return BLOCKLIST
     return TABLES.get(words[0]) if len(mentioned) == 1 else None
@@ -260,8 +260,8 @@ def _read_workbook(
     with _naming(name):
         for title in book:
             table = _named(title)
-            # A sheet called Versions may as well be the workbook's own history.
-            if table and (table is not VERSIONS or fits(title, table)):
+            # A sheet called Versions or Context may as well be about the workbook itself.
+            if table and (table not in (VERSIONS, CONTEXT) or fits(title, table)):
                 if stated in (None, table):
                     chosen[title] = table
             elif any(

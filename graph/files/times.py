@@ -57,6 +57,12 @@ def times(text: pl.Series, date_order: str | None) -> list[pl.Series]:
     ]
 
 
+def shown_order(text: pl.Series) -> str | None:
+    """Whether these times put the day or the month first, if they show it."""
+    days = _parts(text.filter(~text.str.contains("^[0-9]{4}")))["day"]
+    return settle(map(_days, days.drop_nulls().unique()), set())
+
+
 def _plausible(ms: pl.Series) -> pl.Series:
     return (ms >= _FIRST) & (ms <= _LAST)
 
@@ -80,9 +86,8 @@ def _iso(text: pl.Series) -> tuple[pl.Series, pl.Series]:
     return keep(wall, zone.is_not_null() & _plausible(wall)), zone
 
 
-def _spelled(text: pl.Series, date_order: str | None) -> tuple[pl.Series, pl.Series]:
-    """Dates, clocks and zones repeat far more than whole times do, so each is read apart."""
-    parts = (
+def _parts(text: pl.Series) -> pl.DataFrame:
+    return (
         text.str.to_lowercase()
         .str.replace_all(r"\s+", " ")
         .str.replace(r"^([0-9]{8})([0-9]{6})", "${1}t${2}")
@@ -90,6 +95,11 @@ def _spelled(text: pl.Series, date_order: str | None) -> tuple[pl.Series, pl.Ser
         .str.extract_groups(_PARTS)
         .struct.unnest()
     )
+
+
+def _spelled(text: pl.Series, date_order: str | None) -> tuple[pl.Series, pl.Series]:
+    """Dates, clocks and zones repeat far more than whole times do, so each is read apart."""
+    parts = _parts(text)
     readings = {day: _days(day) for day in parts["day"].drop_nulls().unique()}
     order = date_order or settle(readings.values(), set())
 

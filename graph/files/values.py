@@ -42,7 +42,9 @@ _DTYPES: dict[Kind, pl.DataType] = {
 
 def schema(column: Column) -> dict[str, pl.DataType]:
     if column.kind is Kind.TIME:
-        return {column.name: pl.Datetime("ms", "UTC"), "offset": pl.Int16(), "naive": pl.Boolean()}
+        own = "" if column.name == "time" else f"{column.name}_"
+        parts = {f"{own}offset": pl.Int16(), f"{own}naive": pl.Boolean()}
+        return {column.name: pl.Datetime("ms", "UTC"), **parts}
     return {column.name: _DTYPES.get(column.kind, pl.String())}
 
 
@@ -52,7 +54,8 @@ def convert(
     """The columns of `schema`."""
     match column.kind:
         case Kind.TIME:
-            return times(text, options.date_order)
+            parts = zip(times(text, options.date_order), schema(column), strict=True)
+            return [part.alias(name) for part, name in parts]
         case Kind.NUMBER | Kind.COUNT:
             values = numbers(text, column, options.decimal, regional)
         case Kind.ID | Kind.CONTACT:

@@ -2,14 +2,15 @@
 
 import polars as pl
 
-from graph.activities import INSTALLS, Activity
-from graph.clock import place_naive_times
+from graph.activities import CONTEXT, INSTALLS, Activity
+from graph.clock import place_naive_ends, place_naive_times
 from graph.installation import Installation
 from graph.records import EXPIRED
 from graph.schema import CONTACT, LOCATION, USER
 from graph.stores import Transaction
 from graph.writes.inventory import write_feedback, write_installs
 from graph.writes.people import meet_contacts, meet_users
+from graph.writes.streams import add_to_streams
 from graph.writes.tallies import add_to_tallies
 from graph.writes.totals import add_to_totals
 
@@ -38,6 +39,9 @@ def write_activity(
     if activity.total:
         add_to_totals(tx, activity, new)
         return new
+    if activity is CONTEXT:
+        add_to_streams(tx, new)
+        return new
     add_to_tallies(tx, new)
     if activity is INSTALLS:
         # An inventory is the whole truth, including installs that were reported before.
@@ -64,8 +68,12 @@ def _unseen(tx: Transaction, activity: Activity, rows: pl.DataFrame) -> pl.DataF
 
 
 def _in_real_time(site: Installation, tx: Transaction, rows: pl.DataFrame) -> pl.DataFrame:
-    if not rows["naive"].any():
+    if not any(rows[name].any() for name in ("naive", "end_naive") if name in rows.columns):
         return rows
     zones = tx.find(USER, "id", rows["source"], ("id", "timezone")).rename({"id": "source"})
     zones = zones.with_columns(pl.col("timezone").fill_null(site.settings.timezone.key))
-    return place_naive_times(rows.join(zones, on="source", maintain_order="left"))
+    rows = place_naive_times(rows.join(zones, on="source", maintain_order="left"))
+    if "end" not in rows.columns:
+        return rows
+    # A time that daylight saving skips is moved forward, and may pass its end.
+    return place_naive_ends(rows).with_columns(pl.col("end").clip(pl.col("time")))

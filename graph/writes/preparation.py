@@ -6,6 +6,7 @@ import polars as pl
 
 from graph.activities import ACTIVITIES, ID_SEPARATOR, Activity
 from graph.contacts import contact_ids, hide_numbers, hide_numbers_in_text
+from graph.files.reading import as_typed
 from graph.installation import Installation
 from graph.tables import APPS, BLOCKLIST, CAUTIONS, INVENTORIES, USERS, VERSIONS, Kind, Table
 from graph.writes.blocks import entries
@@ -21,6 +22,8 @@ def prepare(site: Installation, table: Table, rows: pl.DataFrame) -> pl.DataFram
     )
     if "relationship" in rows.columns:
         rows = rows.with_columns(hide_numbers_in_text(site, rows["relationship"]))
+    if "key" in rows.columns:
+        rows = _as_context(site, rows)
     if activity := ACTIVITIES.get(table.name):
         return _identified(activity, rows)
     if table is BLOCKLIST:
@@ -48,6 +51,14 @@ def is_catalogue(apps: pl.DataFrame) -> bool:
     only_verdicts = not apps["verdict"].has_nulls() and not any(apps[n].count() for n in offers)
     barred = apps["verdict"].eq_missing("malicious") | apps["vouch_fault"].is_not_null()
     return not (only_verdicts or barred.all())
+
+
+def _as_context(site: Installation, readings: pl.DataFrame) -> pl.DataFrame:
+    """Keys and values spelled, and their numbers hidden, as in an event's own context."""
+    keys = hide_numbers_in_text(site, readings["key"].str.to_lowercase().str.replace_all("=", "_"))
+    pairs = readings.select(pl.concat_list(pl.lit(keys) + "=" + as_typed(pl.col("value"))))
+    hidden = hide_numbers(site, pairs.to_series()).list.first()
+    return readings.with_columns(key=keys, value=hidden.str.splitn("=", 2).struct[1])
 
 
 def _identified(activity: Activity, rows: pl.DataFrame) -> pl.DataFrame:
@@ -79,6 +90,8 @@ def _identified(activity: Activity, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _spelled(name: str, dtype: pl.DataType) -> pl.Expr:
+    if dtype.is_temporal():
+        return pl.col(name).dt.epoch("ms").cast(pl.String)
     if dtype == pl.Float64:
         return (pl.col(name) * 1000).round().cast(pl.Int64).cast(pl.String)
     return pl.col(name).list.join("\x1e") if dtype == pl.List else pl.col(name).cast(pl.String)

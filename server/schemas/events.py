@@ -14,7 +14,15 @@ class Event(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     type: Literal[
-        "usage", "install", "uninstall", "dismiss", "impression", "click", "call", "visit"
+        "usage",
+        "install",
+        "uninstall",
+        "dismiss",
+        "impression",
+        "click",
+        "call",
+        "visit",
+        "context",
     ]
     user: StrictStr | StrictInt
 

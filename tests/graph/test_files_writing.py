@@ -53,14 +53,15 @@ def records(table):
 def exported(frame):
     """Each time with its own offset, and a column for each key of `extra`."""
     rows = frame.to_dicts()
-    if "time" in frame.columns:
-        times = [
-            row["time"].astimezone(timezone(timedelta(minutes=row["offset"]))).isoformat()
-            if row["offset"] is not None
-            else row["time"] and row["time"].isoformat().replace("+00:00", "Z")
-            for row in rows
-        ]
-        frame = frame.with_columns(time=pl.Series(times, dtype=pl.String)).drop("offset", "naive")
+    for time, offset, naive in (("time", "offset", "naive"), ("end", "end_offset", "end_naive")):
+        if time in frame.columns:
+            times = [
+                row[time].astimezone(timezone(timedelta(minutes=row[offset]))).isoformat()
+                if row[offset] is not None
+                else row[time] and row[time].isoformat().replace("+00:00", "Z")
+                for row in rows
+            ]
+            frame = frame.with_columns(pl.Series(time, times, pl.String)).drop(offset, naive)
     extras = [dict(pair.split("=", 1) for pair in row["extra"]) for row in rows]
     return frame.drop("row", "extra").with_columns(
         pl.Series(f"context.{key}", [extra.get(key) for extra in extras], pl.String)

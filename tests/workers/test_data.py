@@ -47,6 +47,11 @@ AWKWARD = {
     "installs": "user,app,device,time\nann,7,phone,2020-01-01T00:00Z\nbob,007,,\nbob,-x,,",
     "calls": "user,contact,time\nbob,00447700900123,\nann,bob,2020-03-01T10:00Z\nann,dentist,",
     "visits": "user,location,time\nann,park,\nbob,park,2020-03-01T10:00Z",
+    "context": """
+        user,time,key,value,end,source
+        ann,2020-03-01 09:00,WiFi,Ann's attic,2020-03-01 11:00:00.5,scan
+        bob,2020-03-01T10:00-03:30,charging,TRUE,,
+    """,
     "feedback": "user,app,type,time\nann,-x,dismiss,\nbob,7,uninstall,2020-03-02T00:00Z",
 }
 
@@ -73,6 +78,7 @@ def meaning_of(site):
         site.store.scan(schema.IS), left_on="target", right_on="source", how="left"
     )
     same = (schema.APP, schema.LOCATION, schema.IN_CATEGORY, schema.REQUESTS, USAGE_EVENT)
+    same += (schema.CONTEXT_EVENT,)
     return {
         **{shape.name: rows(site, shape) for shape in (*same, schema.INSTALLED, schema.DISMISSED)},
         "users": rows(site, USER, "id", "timezone"),
@@ -282,4 +288,4 @@ def test_retention_removes_old_events_and_keeps_the_totals(awkward):
         assert [(datetime.now(UTC) - time).days for time in times] == [0]
         assert [rows(awkward, e, *kept) for e in (USED, schema.CALLED, schema.VISITED)] == totals
         assert meaning_of(awkward)["held"] == held
-        load(awkward, **{name: AWKWARD[name] for name in ("usage", "calls", "visits")})
+        load(awkward, **{name: AWKWARD[name] for name in ("usage", "calls", "visits", "context")})

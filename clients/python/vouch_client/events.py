@@ -14,7 +14,15 @@ class Event:
     """It has its `id` from the start, so the same object never counts twice."""
 
     type: Literal[
-        "usage", "install", "uninstall", "dismiss", "impression", "click", "call", "visit"
+        "usage",
+        "install",
+        "uninstall",
+        "dismiss",
+        "impression",
+        "click",
+        "call",
+        "visit",
+        "context",
     ]
     user: str
     _: KW_ONLY
@@ -28,6 +36,9 @@ class Event:
     version: str | None = None
     outcome: Literal["accepted", "rejected", "missed", "outgoing"] | None = None
     relationship: str | None = None
+    key: str | None = None
+    value: str | float | bool | None = None
+    end: datetime | None = None
     recommendation: str | None = None
     context: Mapping[str, str] | None = None
     id: str = field(default_factory=lambda: uuid.uuid7().hex)
@@ -43,6 +54,7 @@ def records(events: Sequence[Event]) -> list[dict[str, Any]]:
     return [
         {name: value for name, value in vars(event).items() if value is not None}
         | {"time": iso_time(event.time or now), "context": dict(event.context or {})}
+        | ({"end": iso_time(event.end)} if event.end else {})
         for event, now in zip(events, _present(events), strict=True)
     ]
 
