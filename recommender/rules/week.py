@@ -10,6 +10,7 @@ from recommender.rules.conditions import Value
 TIME = "time"  # the fact that holds the minute of the week, from Monday 00:00
 DAY = 24 * 60
 WEEK = 7 * DAY
+ALL_WEEK = (1 << WEEK) - 1  # as `During.minutes`
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
@@ -38,6 +39,13 @@ class During:
             return False
         day, minute = divmod((value - self.start) % WEEK, DAY)
         return minute < self.end - self.start and day in self.days
+
+    @property
+    def minutes(self) -> int:
+        """The minutes of the week that it holds for, a bit each."""
+        window = (1 << self.end - self.start) - 1
+        bits = sum(window << day * DAY + self.start for day in self.days)
+        return (bits | bits >> WEEK) & ALL_WEEK
 
     @property
     def when(self) -> str:
