@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from recommender.rules.conditions import Among, Between
+from recommender.rules.errors import RuleError
 from recommender.rules.rule import Condition, Rule
 from recommender.rules.tables.table import Array, Kind, Table, encode
 
@@ -25,6 +26,11 @@ class Prediction:
     probabilities: Array  # rows by classes
 
 
+def slope(x: Array, bound: float, blur: float) -> Array:
+    """How far each number is above a bound."""
+    return np.clip(0.5 + (x - bound) / (2 * blur), 0, 1) if blur else x > bound
+
+
 def degree(condition: Condition, table: Table) -> Array:
     """How far each row meets a condition: booleans, or 0 to 1 where its bounds are blurred."""
     column = table.columns[condition.attribute]
@@ -32,14 +38,12 @@ def degree(condition: Condition, table: Table) -> Array:
         return np.array([condition.holds(v) for v in (*column.categories, None)])[column.values]
     if isinstance(condition, Between) and column.categories is None:
         x, c = column.values, condition
-        above = np.clip(0.5 + (x - c.low) / (2 * c.low_blur), 0, 1) if c.low_blur else x > c.low
-        below = (
-            np.clip(0.5 + (c.high - x) / (2 * c.high_blur), 0, 1) if c.high_blur else x <= c.high
-        )
+        above, beyond = slope(x, c.low, c.low_blur), slope(x, c.high, c.high_blur)
+        below = 1 - beyond if c.high_blur else ~beyond
         return np.where(column.unknown, c.or_unknown, np.minimum(above, below))
     if isinstance(condition, Among) and not condition.values:
         return np.where(column.unknown, condition.or_unknown, condition.negated)
-    raise ValueError(f'"{condition}" cannot be asked of a {column.kind}.')
+    raise RuleError(f'"{condition}" cannot be asked of a {column.kind}.')
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A frame or an array as columns of numbers and of coded categories."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal
@@ -9,6 +9,8 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+
+from recommender.rules.errors import RuleError
 
 type Array = NDArray[Any]
 type Kind = Literal["category", "number"]
@@ -44,17 +46,20 @@ class Table:
         return Table(columns, len(rows))
 
 
-def encode(data: Any, kinds: Mapping[str, Kind] | None = None) -> Table:
+def encode(data: Any, kinds: Mapping[str, Kind] | None = None, names: Sequence[str] = ()) -> Table:
     """Read a Polars frame, a pandas frame or an array, whose columns are named x0, x1, ...
 
-    With `kinds`, read those columns as those kinds, and ignore any other.
+    With `kinds`, read those columns as those kinds, and ignore any other. `names` replace the
+    columns' own, in order.
     """
     if isinstance(data, Table):
         return data
     series = _series(data)
+    if names:
+        series = {name: s.alias(name) for name, s in zip(names, series.values(), strict=True)}
     kinds = _kinds(series) if kinds is None else kinds
     if absent := [name for name in kinds if name not in series]:
-        raise ValueError(f"The rules need columns that the table lacks: {', '.join(absent)}.")
+        raise RuleError(f"The rules need columns that the table lacks: {', '.join(absent)}.")
     read = {"number": _numbers, "category": _categories}
     return Table({name: read[kind](series[name]) for name, kind in kinds.items()}, len(data))
 
@@ -73,11 +78,11 @@ def _series(data: Any) -> dict[str, pl.Series]:
             for i, (name, column) in enumerate(data.items())
         ]
         if twice := [name for name, n in Counter(s.name for s in series).items() if n > 1]:
-            raise ValueError(f"Two columns are named {twice[0]}. Rename one.")
+            raise RuleError(f"Two columns are named {twice[0]}. Rename one.")
         return {s.name: s for s in series}
     array = data if isinstance(data, np.ndarray) else np.array(data, dtype=object)
     if array.ndim != 2:
-        raise ValueError("A table has rows and columns. Reshape your data to two dimensions.")
+        raise RuleError("A table has rows and columns. Reshape your data to two dimensions.")
     return {f"x{i}": _from_array(f"x{i}", column) for i, column in enumerate(array.T)}
 
 
@@ -118,7 +123,7 @@ def _numbers(series: pl.Series) -> Column:
     wrong = (numbers.is_null() & series.is_not_null()) | numbers.is_infinite()
     if wrong.any():
         row = wrong.arg_true()[0]
-        raise ValueError(
+        raise RuleError(
             f'Column {series.name}, row {row + 1}: "{series[row]}" is not a finite number. '
             "Correct it or leave it empty."
         )
@@ -127,7 +132,7 @@ def _numbers(series: pl.Series) -> Column:
 
 def _categories(series: pl.Series) -> Column:
     if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary, pl.Duration):
-        raise ValueError(f"Column {series.name} holds {series.dtype}. Make it text or numbers.")
+        raise RuleError(f"Column {series.name} holds {series.dtype}. Make it text or numbers.")
     if series.dtype.is_float():
         series = _words(series.name, series.to_numpy())
     words = series.cast(pl.String)
