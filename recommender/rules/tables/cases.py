@@ -53,7 +53,8 @@ class Cases:
         return np.bincount(self.labels[rows], minlength=len(self.classes))
 
     def meets(self, term: Term, rows: Array) -> Array:
-        return term.mask.take(self.codes[term.attribute, rows])
+        slots: Array = self.codes[term.attribute].take(rows)
+        return term.mask.take(slots)
 
     def cover(self, terms: Iterable[Term]) -> int:
         """The set of rows that meet every term."""
