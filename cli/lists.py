@@ -8,7 +8,7 @@ import polars as pl
 import webencodings
 
 from cli.output import say
-from graph.errors import InvalidInput
+from graph.errors import InvalidInput, OptionNeeded
 from graph.files import read
 from graph.installation import Installation
 from graph.schema import USER
@@ -64,6 +64,7 @@ def anonymous_list(
 def ids_in(file: Path) -> list[str]:
     """One to a line in a .txt file; otherwise the `id` column of a table of apps."""
     advice = "Give a table with that column, or a .txt file in UTF-8 with an id on each line."
+    plain = "Give a .txt file in UTF-8 with an id on each line."
     try:
         if file.suffix.lower() == ".txt":
             text: str = webencodings.decode(file.read_bytes(), "utf-8", "strict")[0]
@@ -71,9 +72,9 @@ def ids_in(file: Path) -> list[str]:
         (reading,) = read([file], "apps")
     except UnicodeError:
         raise InvalidInput(f"{file.name} is not in UTF-8. Save it so.") from None
-    except InvalidInput as error:
-        cause, remedy, _ = str(error).partition("If it goes by another name")
-        raise InvalidInput(cause + advice * bool(remedy)) from None
+    except OptionNeeded as error:  # these commands have none of a reader's options
+        remedy = advice if error.options == ("map",) else plain
+        raise InvalidInput(f"{error.cause} {remedy}") from None
     for line in reading.describe():
         raise InvalidInput(line)
     return reading.frame["id"].to_list()

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from cli.commands import admin, apps, data, demo, fleet, lists, results, rules, services
-from graph.errors import VouchError
+from graph.errors import OptionNeeded, VouchError
 
 app = typer.Typer(
     help="Recommends apps that are relevant, safe to install and explained.",
@@ -40,6 +40,11 @@ def _options(
     pass
 
 
+def _as_flag(option: str, value: str | None) -> str:
+    flag = "--as" if option == "table" else f"--{option.replace('_', '-')}"
+    return flag if value in (None, "true") else f"{flag} {value}"
+
+
 def main() -> None:
     # One BLAS thread in each process: servers and workers scale by processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -47,6 +52,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app()
+    except OptionNeeded as error:
+        sys.exit(f"Error: {error.worded(_as_flag)}")
     except VouchError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:

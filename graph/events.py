@@ -3,7 +3,6 @@
 import uuid
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -23,13 +22,7 @@ from graph.writes.totals import PAIR
 
 _CLOCK_SLACK = timedelta(minutes=1)
 # Like any event, a reading without a time is of now.
-_CONTEXT = replace(
-    tables.CONTEXT,
-    columns=tuple(
-        replace(column, required=False) if column.name == "time" else column
-        for column in tables.CONTEXT.columns
-    ),
-)
+_CONTEXT = tables.CONTEXT.requiring("time", False)
 TYPES = {
     "install": tables.INSTALLS,
     "usage": tables.USAGE,

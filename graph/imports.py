@@ -15,7 +15,7 @@ import polars as pl
 
 from graph import writes
 from graph.activities import ACTIVITIES
-from graph.errors import InvalidInput, Unavailable
+from graph.errors import InvalidInput, OptionNeeded, Unavailable
 from graph.files import Reading
 from graph.installation import Installation
 from graph.intervals import first_reversed
@@ -35,11 +35,12 @@ _ABANDONED_AFTER = timedelta(minutes=10)
 _PAUSE_SECONDS = 0.01
 
 
-def refuse_bad_rows(readings: Sequence[Reading], advice: str) -> None:
+def refuse_bad_rows(readings: Sequence[Reading]) -> None:
     if bad := sum(reading.problems["row"].n_unique() for reading in readings):
         lines = [line for reading in readings for line in reading.describe()]
-        summary = f"Nothing was imported. Bad rows: {bad:,}. {advice}"
-        raise InvalidInput("\n".join([*lines, summary]))
+        summary = f"Nothing was imported. Bad rows: {bad:,}."
+        advice = "Correct them, or pass {skip_bad_rows=true}."
+        raise OptionNeeded("\n".join([*lines, summary]), advice)
 
 
 def run_import(

@@ -1,6 +1,6 @@
 """The tables that Vouch reads and writes, and what each column holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 
@@ -12,6 +12,7 @@ class Kind(Enum):
     PERMISSIONS = auto()  # a list, in which `none` means empty
     CEILINGS = auto()  # a list of PERMISSION=LEVEL
     DIGEST = auto()  # in hexadecimal, with as many digits as the column's bounds allow
+    DIGESTS = auto()  # a list of those
     NUMBER = auto()
     COUNT = auto()  # a whole number
     FLAG = auto()
@@ -34,6 +35,10 @@ class Table:
     name: str
     columns: tuple[Column, ...]
 
+    def requiring(self, name: str, required: bool = True) -> Table:
+        columns = (replace(c, required=required) if c.name == name else c for c in self.columns)
+        return Table(self.name, tuple(columns))
+
 
 _ID = Column("id", Kind.ID, required=True)
 _EVENT_ID = Column("id", Kind.ID)
@@ -55,8 +60,8 @@ _OF_A_VERSION = (
     Column("version_code", Kind.COUNT, bounds=(0, 2**53)),
     Column("target_sdk", Kind.COUNT),
     Column("max_sdk", Kind.CEILINGS),
-    Column("signer", Kind.LIST),
-    Column("sha256", Kind.LIST),
+    Column("signer", Kind.DIGESTS, bounds=(32, 64)),
+    Column("sha256", Kind.DIGESTS, bounds=(64, 64)),
 )
 _PERMISSIONS = Column("permissions", Kind.PERMISSIONS)
 

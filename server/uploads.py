@@ -22,7 +22,7 @@ from server.live.follower import Follower
 
 class ImportQuery(schemas.ImportQuery):
     language: str = Field("en-US", pattern=r"^[A-Za-z0-9_-]{1,40}$", description="Of an index")
-    user: schemas.Text | None = Field(None, description="Whose `pm list packages` the file holds")
+    user: schemas.Text | None = Field(None, description="Whose call log or list of packages it is")
     device: schemas.Text | None = None
 
 
@@ -82,7 +82,7 @@ def import_upload(live: Follower, upload: Upload, query: ImportQuery) -> tuple[i
     if upload.fault:
         raise upload.fault
     if not query.skip_bad_rows:
-        refuse_bad_rows(upload.readings, "Correct them, or pass skip_bad_rows=true.")
+        refuse_bad_rows(upload.readings)
     if query.dry_run:
         return 0, [line for reading in upload.readings for line in about_file(reading)]
     left_out: list[int] = []

@@ -35,10 +35,10 @@ def import_(
     encoding: Annotated[str, Option(help="Of text files.")] = "utf-8",
     sheet: Annotated[str | None, Option(help="Read only this sheet of a workbook.")] = None,
     language: Annotated[str, Option(help="Of an F-Droid index's text, such as de.")] = "en-US",
-    user: Annotated[str | None, Option(help="Whose `pm list packages` a file holds.")] = None,
+    user: Annotated[str | None, Option(help="Whose call log or packages a file holds.")] = None,
     device: Annotated[str | None, Option(help="Which of their devices it is from.")] = None,
 ) -> None:
-    """Load tables, APKs, F-Droid indexes, blocklists and phones' lists of packages."""
+    """Load tables, APKs, F-Droid indexes, blocklists, call logs and lists of packages."""
     from cli.output import progress_bar, say
     from cli.tasks import import_readings, national_numbers_in
     from graph.files import ReadOptions, read
@@ -62,7 +62,7 @@ def import_(
         with progress_bar("Reading"):
             readings = read(paths, table, options)
         if not skip_bad_rows:
-            refuse_bad_rows(readings, "Correct them, or pass --skip-bad-rows.")
+            refuse_bad_rows(readings)
         import_readings(site, readings, replace)
         for reading in readings:
             for line in reading.describe(reading.problems.height):

@@ -6,8 +6,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import starmap
 from pathlib import Path
 from typing import Any
+
+import polars as pl
 
 from graph.android.analysis import Replies, analyse
 from graph.android.finding import BASE
@@ -38,7 +41,7 @@ def as_rows(replies: Replies, names: Mapping[Path, str]) -> dict[str, dict[str, 
     for app in _apps(replies):
         name = _printable(names[app.files[0]])
         if fault := app.fault or _flaw(app.parts):
-            id = as_stored(name[-MAX_ID_LENGTH:])
+            id = _stored_name(name)
             rows[name] = {"id": id, "vouch_fault": fault, "sha256": [*map(_sha256, app.files)]}
         else:
             rows[name] = _record(app)
@@ -54,7 +57,23 @@ def read_apks(names: Mapping[Path, str]) -> list[Reading]:
         for name, row in failed.items()
     )
     unread = [replace(reading, notes=notes) for reading in _reading(failed, "unreadable APKs")]
-    return [*_reading(rows, "APKs"), *unread]
+    copies = pl.Series("file_names", list(starmap(_file_names, rows.items())), pl.List(pl.String))
+    sound = [
+        replace(each, frame=each.frame.with_columns(copies.gather(each.frame["row"] - 1)))
+        for each in _reading(rows, "APKs")
+    ]
+    return [*sound, *unread]
+
+
+def _file_names(name: str, app: Mapping[str, Any]) -> list[str]:
+    """What a damaged copy would have been called. A browser numbers a second download."""
+    first = re.sub(r" ?\(\d+\)(?=\.\w+$)", "", name)
+    usual = (f"{app['id']}.apk", f"{app['id']}_{app['version_code']}.apk")
+    return sorted({*map(_stored_name, (name, first)), *usual})
+
+
+def _stored_name(name: str) -> str:
+    return as_stored(name[-MAX_ID_LENGTH:])
 
 
 def requested(requests: Iterable[tuple[str, int | None]]) -> dict[str, list[str]]:

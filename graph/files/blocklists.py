@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from graph.errors import InvalidInput
+from graph.errors import OptionNeeded
 from graph.files.cells import Cells
 from graph.files.options import ReadOptions
 from graph.files.quoting import quoted
@@ -58,9 +58,9 @@ def read_plain_list(data: bytes) -> Cells | None:
 
 def validate_blocklist(name: str, cells: Cells, options: ReadOptions) -> Reading:
     if cells.frame.width > 1 and not _ENTRIES.keys() & cells.frame.columns:
-        raise InvalidInput(
-            "has no package, sha256 or signer column, and a blocklist needs one. "
-            "If it goes by another name, pass --map FILE_COLUMN=package."
+        raise OptionNeeded(
+            "has no package, sha256 or signer column, and a blocklist needs one.",
+            "If it goes by another name, pass {map=FILE_COLUMN=package}.",
         )
     reading = validate(name, BLOCKLIST, cells, options)
     idle = reading.frame.filter(pl.all_horizontal(pl.col(*_ENTRIES).is_null()))["row"]

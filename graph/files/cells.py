@@ -17,7 +17,7 @@ type Problem = tuple[int, str | None, str]  # row, field, message
 
 BATCH = 50_000  # rows held as Python objects at a time
 UNREADABLE = "\0"  # no column accepts a NUL, so it stands for any value that has no spelling
-_LISTS = (Kind.LIST, Kind.PERMISSIONS, Kind.CEILINGS, Kind.TEXT, None)
+_LISTS = (Kind.LIST, Kind.PERMISSIONS, Kind.CEILINGS, Kind.DIGESTS, Kind.TEXT, None)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ class Doubt(Exception):
     """Some values can be read in two ways, and only an option can say which."""
 
     where: pl.Series
-    advice: str
+    cause: str
+    advice: str  # as `OptionNeeded` takes it
 
 
 def settle(readings: Iterable[Mapping[str, object]], seen: set[str]) -> str | None:

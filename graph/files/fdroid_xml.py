@@ -61,7 +61,7 @@ def as_v1(data: bytes) -> dict[str, Any]:
             f"is cut short or not valid XML: see line {error.position[0]}."
         ) from None
     if root.tag != "fdroid" or (repo := root.find("repo")) is None:
-        raise InvalidInput("is XML, but no F-Droid index. Save a table as CSV or xlsx.")
+        raise InvalidInput("is XML, but no F-Droid index or call log. Save a table as CSV or xlsx.")
     apps = root.findall("application")
     return {
         "repo": {"address": repo.get("url")},

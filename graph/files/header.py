@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from graph.errors import InvalidInput
+from graph.errors import InvalidInput, OptionNeeded
 from graph.files.options import MAX_ID_LENGTH, limit, limit_shape
 from graph.files.quoting import quoted
-from graph.tables import Kind, Table
+from graph.tables import CONTEXT, Kind, Table
 
 EXTRA = "="  # starts the name of an undeclared column, so that it collides with no other
 # Columns that `time` is made from: a date beside a clock, and a time whose header says UTC.
-DATE, UTC_TIME = "~date", "~utc"
+DATE, UTC_TIME, UTC_END = "~date", "~utc", "~utc end"
 NESTS = ("context", "attributes")
 TITLE_ROWS = 50
 
@@ -58,6 +58,7 @@ _SYNONYMS = {
     "lon": "longitude lng long",
 }
 _UTC_KEYS = ("timeutc", "timestamputc", "datetimeutc")
+_UTC_ENDS = ("endutc", "endtimeutc")
 _NAMELESS = re.compile(r"|unnamed: \d+|__index_level_\d+__")
 
 
@@ -120,9 +121,9 @@ class Header:
         private = any(c.kind is Kind.CONTACT for c in self.table.columns)
         if private and not any(c.name in targets for c in self.table.columns):
             found = "No row looks like a header"
-        raise InvalidInput(
-            f"has no {' or '.join(missing)} column, which {self.table.name} needs. {found}. "
-            f"If it goes by another name, pass --map FILE_COLUMN={missing[0]}."
+        raise OptionNeeded(
+            f"has no {' or '.join(missing)} column, which {self.table.name} needs. {found}.",
+            f"If it goes by another name, pass {{map=FILE_COLUMN={missing[0]}}}.",
         )
 
     def _missing(self, targets: Collection[str | None]) -> list[str]:
@@ -157,6 +158,8 @@ class Header:
                 found |= {utc[0]: UTC_TIME, "date": DATE}
             elif clock != "date":
                 found["date"] = DATE
+        if self.table.name == CONTEXT.name and "end" not in found.values():
+            found |= dict.fromkeys([key for key in _UTC_ENDS if key in keys][:1], UTC_END)
         return found
 
     def _renamings(

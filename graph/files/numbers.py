@@ -66,7 +66,7 @@ def _spelled(
         if max(map(abs, found.values())) > column.bounds[1]:
             return min(found.values(), key=abs)
         either = " or ".join(f"{n:g}" for n in sorted(found.values()))
-        raise Doubt(rest == value, f"could be {either}. Pass --decimal point or comma.")
+        raise Doubt(rest == value, f"could be {either}.", "Pass {decimal=point} or comma.")
 
     return each(rest, read, pl.Float64())
 

@@ -19,6 +19,8 @@ MAX_ID_LENGTH = 256
 MAX_INDEX_BYTES = 2**28
 MAX_XML_DEPTH = 20
 MAX_XML_ELEMENTS = 3_000_000
+MAX_CALL_LOG_BYTES = 2**28
+MAX_CALLS = 1_000_000
 MAX_PACKAGES = 50_000
 MAX_PACKAGE_LINE = 2_000
 
@@ -31,7 +33,7 @@ class ReadOptions:
     encoding: str = "utf-8"
     sheet: str | None = None
     language: str = "en-US"  # of an index's names and descriptions
-    # Whose a list of packages is.
+    # Whose a list of packages or a call log is.
     user: str | None = None
     device: str | None = None
     kinds_of_access: Collection[str] | None = None  # what `rule_out` may name, if it is checked
@@ -59,6 +61,6 @@ def parse_renames(given: Iterable[str]) -> dict[str, str]:
         for pair in text.split(",") if text.count("=") > 1 else [text]:
             old, _, new = (part.strip() for part in pair.rpartition("="))
             if not old or not new:
-                raise InvalidInput(f"--map {pair}: write it as FILE_COLUMN=TABLE_COLUMN.")
+                raise InvalidInput(f"Write the renaming {pair} as FILE_COLUMN=TABLE_COLUMN.")
             renames[old] = new
     return renames

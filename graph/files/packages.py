@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from graph.errors import InvalidInput
+from graph.errors import InvalidInput, OptionNeeded
 from graph.files.cells import Cells, Problem
 from graph.files.options import MAX_PACKAGE_LINE, MAX_PACKAGES, ReadOptions, limit
+from graph.files.owners import owner
 from graph.files.reading import Reading, validate
 from graph.tables import INSTALLS
 from graph.versions import CODE
@@ -20,8 +21,6 @@ _CHATTER = r"\* daemon |adb server |WARNING: linker|adb: warning"
 # What is copied from a terminal along with the list: the command before it, and a bare prompt.
 _COMMAND = r".*\b(?:pm|cmd package) list packages\b"
 _PROMPT = r"[^,\n]*[>$#%\u276f] *$"
-_SUFFIX = re.compile(r"(\.(txt|log|out|csv|tsv))?(\.gz)?$", re.IGNORECASE)
-_OWNER = re.compile(r"user=(?P<user>[^,]+)(?:, *device=(?P<device>.+))?")
 
 
 def is_package_list(data: bytes) -> bool:
@@ -31,13 +30,11 @@ def is_package_list(data: bytes) -> bool:
 
 
 def read_packages(name: str, file: str, data: bytes, options: ReadOptions) -> Reading:
-    """Whose it is comes from the file's name, `user=ann,device=pixel.txt`, or else the options."""
-    named = _OWNER.fullmatch(_SUFFIX.sub("", file))
-    user, device = named.groups() if named else (options.user, None)
+    user, device = owner(file, options)
     if not user:
-        raise InvalidInput(
-            "lists a device's packages, but not whose they are. "
-            "Pass --user, and --device if they have several."
+        raise OptionNeeded(
+            "lists a device's packages, but not whose they are.",
+            "Pass {user}, and {device} if they have several.",
         )
     limit(data.count(b"\n"), 2 * MAX_PACKAGES, "lines")  # old devices end each line twice
     limit(data.count(b"package:"), MAX_PACKAGES, "packages")
@@ -53,7 +50,7 @@ def read_packages(name: str, file: str, data: bytes, options: ReadOptions) -> Re
         raise InvalidInput("lists no packages. Save the output of `adb shell pm list packages`.")
     frame = pl.DataFrame(
         rows, {"row": pl.Int64, "app": pl.String, "version": pl.String}, orient="row"
-    ).with_columns(user=pl.lit(user), device=pl.lit(device or options.device, pl.String))
+    ).with_columns(user=pl.lit(user), device=pl.lit(device, pl.String))
     return replace(validate(name, INSTALLS, Cells(frame, problems), options), is_inventory=True)
 
 

@@ -11,10 +11,10 @@ from typing import Any
 
 import polars as pl
 
-from graph.errors import InvalidInput
+from graph.errors import OptionNeeded
 from graph.files.cells import UNREADABLE, Cells, Problem
 from graph.files.conventions import Doubt, keep
-from graph.files.header import DATE, EXTRA, UTC_TIME, label
+from graph.files.header import DATE, EXTRA, UTC_END, UTC_TIME, label
 from graph.files.options import MAX_CELL_LENGTH, ReadOptions
 from graph.files.quoting import quoted
 from graph.files.times import shown_order
@@ -140,9 +140,10 @@ def _tidy(text: pl.Series) -> pl.Series:
 def _gather_time(text: pl.DataFrame) -> pl.DataFrame:
     """Read a time that is split into a date and a clock, or whose header says that it is UTC."""
     time, day, spare = pl.col("time"), pl.col(DATE), f"{EXTRA}date"
-    if UTC_TIME in text.columns:
-        utc = pl.col(UTC_TIME).str.replace(r"(?i)(^|[ t])[0-9]+:[0-9:.]+( ?[ap]m)?$", "${0}Z")
-        text = text.with_columns(time=pl.coalesce(pl.col("^time$"), utc))
+    for given, name in ((UTC_TIME, "time"), (UTC_END, "end")):
+        if given in text.columns:
+            utc = pl.col(given).str.replace(r"(?i)(^|[ t])[0-9]+:[0-9:.]+( ?[ap]m)?$", "${0}Z")
+            text = text.with_columns(pl.coalesce(pl.col(f"^{name}$"), utc).alias(name))
     if DATE in text.columns:
         split = (time.is_null() | time.str.contains(r"^[0-9]{1,2}:[0-9]{2}")) & day.is_not_null()
         joined = pl.concat_str(day, time, separator=" ", ignore_nulls=True)
@@ -193,7 +194,7 @@ def _convert(
     except Doubt as doubt:
         first = doubt.where.arg_true()[0]
         subject = _subject(column, text[first])
-        raise InvalidInput(f"row {rows[first]}: {subject} {doubt.advice}") from None
+        raise OptionNeeded(f"row {rows[first]}: {subject} {doubt.cause}", doubt.advice) from None
     if values[0].null_count() > (0 if column.required else text.null_count()):
         bad = values[0].is_null()
         if not column.required:

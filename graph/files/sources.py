@@ -12,8 +12,8 @@ from typing import Any
 import webencodings
 
 from graph.android.finding import BASE, apks_in, is_apk
-from graph.errors import InvalidInput
-from graph.files import blocklists, indexes, packages, play
+from graph.errors import InvalidInput, OptionNeeded, placed
+from graph.files import blocklists, call_logs, indexes, packages, play
 from graph.files.apks import read_apks
 from graph.files.cells import Cells
 from graph.files.delimited import read_delimited
@@ -24,7 +24,17 @@ from graph.files.parquet import read_parquet
 from graph.files.plain import plain_columns
 from graph.files.reading import Reading, assemble, validate
 from graph.files.workbook import find_header, read_sheet, sheets
-from graph.tables import APPS, BLOCKLIST, CONTEXT, INSTALLS, INVENTORIES, TABLES, VERSIONS, Table
+from graph.tables import (
+    APPS,
+    BLOCKLIST,
+    CALLS,
+    CONTEXT,
+    INSTALLS,
+    INVENTORIES,
+    TABLES,
+    VERSIONS,
+    Table,
+)
 
 _JSON = (".jsonl", ".ndjson", ".json")
 _WORKBOOKS = (".xlsx", ".xlsm")
@@ -46,8 +56,9 @@ _UNSUPPORTED = (
 _PASSED_OVER = re.compile(r"[.~]|(readme|licen[cs]e|changelog|notes)\b", re.IGNORECASE)
 _NAMES = ", ".join(TABLES)
 _NO_TABLE = (
-    f"names no table. Start its name with one of {_NAMES}; import it by itself with --as TABLE; "
-    "or move it away."
+    "names no table.",
+    f"Start its name with one of {_NAMES}; import it by itself with {{table=TABLE}}; "
+    "or move it away.",
 )
 # Their names may also describe a file of another table, as in apps-blocklist.csv.
 _LESSER = (VERSIONS, BLOCKLIST, INVENTORIES)
@@ -67,28 +78,36 @@ def read(
     if table is not None and table.strip().lower() not in TABLES:
         raise InvalidInput(f"There is no table called {table}. The tables are {_NAMES}.")
     if webencodings.lookup(options.encoding) is None:
-        raise InvalidInput(f"--encoding {options.encoding} is unknown. Try windows-1252.")
+        raise InvalidInput(f"The encoding {options.encoding} is unknown. Try windows-1252.")
     stated = TABLES[table.strip().lower()] if table else None
     used: set[str] = set()
     headers = {t: Header(t, options.rename, used, matched) for t in TABLES.values()}
     files = {file.resolve(): file for path in paths for file in _files(path)}
     names = Counter(file.name for file in files.values())
-    readings, apks = [], {}
+    readings, logs, apks = [], [], {}
     for file in files.values():
         name = file.name if names[file.name] == 1 else str(file)
         if is_apk(file):
             with _naming(name):
                 _require(APPS, stated)
             apks[file] = str(file) if file.name == BASE else name
+        elif _is_call_log(file, name, options):
+            with _naming(name):
+                _require(CALLS, stated)
+                logs.append(call_logs.read_call_log(name, file, options))
         else:
             readings += _read_file(file, name, stated, headers, options)
+    # Where backups overlap, the older is believed: its clock is nearer to that of the call.
+    readings += sorted(logs, key=lambda log: (log.frame["time"].cast(int).max() or 0, log.name))
     readings += read_apks(apks)
-    if (options.user or options.device) and not any(each.is_inventory for each in readings):
-        raise InvalidInput("--user and --device fit no file. They are for `pm list packages`.")
+    if (options.user or options.device) and not (logs or any(r.is_inventory for r in readings)):
+        raise InvalidInput(
+            "A user or device is named, but no file is a call log or a list of packages."
+        )
     for old, new in options.rename.items():
         if old not in used:
             raise InvalidInput(
-                f"--map {old}={new} fits no file. Write it as FILE_COLUMN=TABLE_COLUMN."
+                f"The renaming {old}={new} fits no file. Write it as FILE_COLUMN=TABLE_COLUMN."
             )
     return readings
 
@@ -107,9 +126,8 @@ def read_records(records: Sequence[Mapping[str, Any]], table: Table, name: str) 
         cells = read_objects(enumerate(records), Header(table), {})
         try:
             return validate(name, table, cells, _DEFAULTS, posted=True)
-        except InvalidInput as doubt:  # a request has no options to pass
-            cause = str(doubt).rpartition("Pass --")[0]
-            raise InvalidInput(f"{cause}Send ISO 8601 times and JSON numbers.") from None
+        except OptionNeeded as doubt:  # a request has no options to pass
+            raise InvalidInput(f"{doubt.cause} Send ISO 8601 times and JSON numbers.") from None
 
 
 @contextmanager
@@ -118,7 +136,7 @@ def _naming(name: str) -> Iterator[None]:
     try:
         yield
     except InvalidInput as error:
-        raise InvalidInput(f"{name}{',' * str(error).startswith('row ')} {error}") from None
+        raise placed(error, name + "," * str(error).startswith("row ")) from None
     except gzip.BadGzipFile, EOFError, zlib.error:
         raise InvalidInput(f"{name} is not a gzip file, or is damaged.") from None
     except OSError as error:
@@ -154,8 +172,9 @@ def _files(path: Path) -> list[Path]:
         for entry in entries:
             table = _named(entry.name)
             if entry.is_dir() and table and table not in _LESSER and not apks_in(entry):
-                raise InvalidInput(
-                    f"holds the folder {entry.name}. Import that by itself, with --as {table.name}."
+                raise OptionNeeded(
+                    f"holds the folder {entry.name}.",
+                    f"Import that by itself, with {{table={table.name}}}.",
                 )
         files = [p for p in entries if not p.is_dir() and _is_input(p)]
         files += apks_in(path)
@@ -168,8 +187,15 @@ def _is_input(path: Path) -> bool:
     """A file in a format that Vouch does not read is passed over, unless its name says it is."""
     if _format(path) in indexes.INDEX_SUFFIXES and "index" in path.name.lower():
         return True
+    if _is_call_log(path, path.name, _DEFAULTS):
+        return True
     unread = _format(path) in (*_UNSUPPORTED, ".xml") and _named(path.name) not in (None, *_LESSER)
     return _format(path) in _FORMATS or unread
+
+
+def _is_call_log(path: Path, name: str, options: ReadOptions) -> bool:
+    with _naming(name):
+        return _format(path) == ".xml" and call_logs.is_call_log(path, options.encoding)
 
 
 def _read_file(
@@ -184,6 +210,8 @@ def _read_file(
     with _naming(name):
         if _format(path) in _UNSUPPORTED:
             raise InvalidInput("is in a format that Vouch does not read. Save it as CSV or xlsx.")
+        if _format(path) == ".xml":
+            call_logs.refuse_messages(path, options.encoding)
         if _format(path) == ".aab":
             raise InvalidInput("is an App Bundle. Make APKs of it with `bundletool build-apks`.")
         if _format(path) == ".jar":
@@ -193,7 +221,7 @@ def _read_file(
         if _format(path) != ".parquet":
             return _read_text(path, name, stated, headers, options)
         if table is None:
-            raise InvalidInput(_NO_TABLE)
+            raise OptionNeeded(*_NO_TABLE)
         return [_checked(name, table, read_parquet(path, headers[table]), options)]
 
 
@@ -214,7 +242,7 @@ def _read_text(
         _require(INSTALLS, stated)
         return [packages.read_packages(name, path.name, data, options)]
     if table is None:
-        raise InvalidInput(_NO_TABLE)
+        raise OptionNeeded(*_NO_TABLE)
     cells = blocklists.read_plain_list(data) if table is BLOCKLIST else None
     cells = cells or (read_json if is_json else read_delimited)(data, headers[table])
     return [_checked(name, table, cells, options)]
@@ -252,7 +280,7 @@ def _read_workbook(
         label = f"{name}, sheet {title}" if len(book) > 1 else name
         with _naming(label):
             if table is None:
-                raise InvalidInput(_NO_TABLE)
+                raise OptionNeeded(*_NO_TABLE)
             return _checked(label, table, read_sheet(book[title], headers[table]), options)
 
     default = stated or _named(path.name)
@@ -288,9 +316,9 @@ def _utf8(path: Path, encoding: str) -> bytes:
     except UnicodeDecodeError as error:
         line = len((error.object[: error.start] + b".").splitlines())
         name = encoding if error.encoding == "charmap" else error.encoding
-        raise InvalidInput(
-            f"is not {name} text: see line {line}. "
-            "Pass --encoding with the one it was saved in, such as utf-8 or windows-1252."
+        raise OptionNeeded(
+            f"is not {name} text: see line {line}.",
+            "Pass the encoding that it was saved in, such as {encoding=windows-1252} or utf-8.",
         ) from None
     del data
     return (re.sub(r"\r\n?", "\n", text) if "\r" in text else text).encode()

@@ -107,8 +107,8 @@ def _spelled(text: pl.Series, date_order: str | None) -> tuple[pl.Series, pl.Ser
         found = readings[day]
         if not order and len(set(found.values())) > 1:
             months = " or ".join(calendar.month_name[d.month] for d in sorted(found.values()))
-            advice = f"could be {months}. Pass --date-order day-first or month-first."
-            raise Doubt(parts["day"] == day, advice)
+            advice = "Pass {date_order=day-first} or month-first."
+            raise Doubt(parts["day"] == day, f"could be {months}.", advice)
         chosen = found.get(order) if order else next(iter(found.values()), None)
         return (chosen - _EPOCH).days * _DAY if chosen else None
 

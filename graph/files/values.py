@@ -34,6 +34,7 @@ _DTYPES: dict[Kind, pl.DataType] = {
     Kind.LIST: pl.List(pl.String),
     Kind.PERMISSIONS: pl.List(pl.String),
     Kind.CEILINGS: pl.List(pl.String),
+    Kind.DIGESTS: pl.List(pl.String),
     Kind.NUMBER: pl.Float64(),
     Kind.COUNT: pl.Int64(),
     Kind.FLAG: pl.Boolean(),
@@ -66,9 +67,9 @@ def convert(
             parse = {Kind.LIST: _items, Kind.PERMISSIONS: _permissions, Kind.CEILINGS: _ceilings}
             values = each(text, parse[column.kind], pl.String()).str.extract_all(r"[^|]+")
         case Kind.DIGEST:
-            digits = text.str.to_lowercase().str.replace_all("[: ]", "")
-            whole = digits.str.contains("^(?:[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64})$")
-            values = keep(digits, whole & digits.str.len_bytes().is_between(*column.bounds))
+            values = _digests(text, column, "^{0}$")
+        case Kind.DIGESTS:
+            values = _digests(text, column, r"^\|*{0}(?:\|+{0})*\|*$").str.extract_all(r"[^|]+")
         case Kind.FLAG:
             values = each(text, lambda value: _FLAGS.get(value.lower()), pl.Boolean())
         case Kind.CHOICE:
@@ -83,6 +84,7 @@ def convert(
 def complaint(column: Column) -> str:
     """What to say of a value that does not fit."""
     low, high = column.bounds
+    digest = "SHA-256" + ", SHA-1 or MD5" * (low < high)
     name = f"at most {MAX_ID_LENGTH} characters on one line, with no control characters"
     return {
         Kind.TIME: f"is not a time from {FIRST_YEAR} to {LAST_YEAR}, such as 2026-03-04T09:30Z.",
@@ -92,10 +94,19 @@ def complaint(column: Column) -> str:
         Kind.CHOICE: f"is not one of {', '.join(column.choices)}.",
         Kind.TIMEZONE: "is not an IANA time zone, such as Europe/Paris.",
         Kind.CEILINGS: "must be items such as READ_EXTERNAL_STORAGE=32, separated by |.",
-        Kind.DIGEST: f"is not a SHA-256{', SHA-1 or MD5' * (low < high)} digest in hexadecimal.",
+        Kind.DIGEST: f"is not a {digest} digest in hexadecimal.",
+        Kind.DIGESTS: f"must be {digest} digests in hexadecimal, separated by |.",
         Kind.LIST: f"must be items separated by |, each {name}.",
         Kind.PERMISSIONS: f"must be none, or names such as SEND_SMS separated by |, each {name}.",
     }.get(column.kind, f"must be {name}, and not a spreadsheet's error or rounded number.")
+
+
+def _digests(text: pl.Series, column: Column, pattern: str) -> pl.Series:
+    """In lower case and without colons. In `pattern`, {0} stands for one digest."""
+    lengths = (n for n in (32, 40, 64) if column.bounds[0] <= n <= column.bounds[1])
+    one = "|".join(f"[0-9a-f]{{{length}}}" for length in lengths)
+    digits = text.str.to_lowercase().str.replace_all(r"[:\s]", "")
+    return keep(digits, digits.str.contains(pattern.format(f"(?:{one})")))
 
 
 def _items(text: str) -> str | None:

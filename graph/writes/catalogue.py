@@ -6,6 +6,7 @@ from graph.audit import record_all
 from graph.schema import APP, CATEGORY, IN_CATEGORY, LOCATION
 from graph.stores import Transaction
 from graph.versions import FIELDS
+from graph.writes.failures import drop_replaced
 from graph.writes.nodes import over_stored, upsert_known
 from graph.writes.versions import sort_arrivals, write_arrivals
 
@@ -17,6 +18,8 @@ def write_locations(tx: Transaction, rows: pl.DataFrame) -> None:
 def write_apps(tx: Transaction, rows: pl.DataFrame) -> None:
     # A batch that was staged in format 1 lacks the newer columns.
     rows = rows.with_columns(pl.lit(None).alias(name) for name in FIELDS if name not in rows)
+    if "file_names" in rows:
+        drop_replaced(tx, rows)
     arrivals = sort_arrivals(tx, rows)
     is_older = pl.col("id").is_in(list(arrivals.older))
     said = pl.when(~is_older | (pl.col("verdict") == "malicious")).then("verdict")

@@ -31,9 +31,8 @@ def newest(apps: pl.DataFrame) -> pl.DataFrame:
 
 
 def normalised(rows: pl.DataFrame) -> pl.DataFrame:
-    """One spelling of digests, and a ceiling only on a permission that is asked for."""
-    digest = pl.element().str.to_lowercase().str.replace_all(":", "")
-    rows = rows.with_columns(pl.col("signer", "sha256").list.eval(digest).list.unique().list.sort())
+    """Digests in one order, and a ceiling only on a permission that is asked for."""
+    rows = rows.with_columns(pl.col("signer", "sha256").list.unique().list.sort())
     if not rows["max_sdk"].count():
         return rows
     kept = [

@@ -5,12 +5,12 @@ from typing import Any
 
 import polars as pl
 
-from graph.errors import InvalidInput
+from graph.errors import InvalidInput, OptionNeeded
 from graph.files import Reading
-from graph.files.header import DATE, UTC_TIME
+from graph.files.header import DATE, UTC_END, UTC_TIME
 from graph.records import IMPORT
 from graph.remarks import about_file
-from graph.tables import APPS, TABLES
+from graph.tables import APPS, TABLES, Kind
 from graph.writes.preparation import is_catalogue
 from server.access import allow, reachable
 from server.console.pages import render, section
@@ -22,16 +22,16 @@ blueprint = section("import")
 _PREVIEW_ROWS = 5
 _LONG = r"(?s)^(.{50}).+"
 _SHOWN_PROBLEMS = 100
-# The readers' advice is worded for the command line.
-_ADVICE = {
-    r"names no table\..*": "does not say which table it holds. Choose one.",
-    r"pass --map FILE_COLUMN=\w+": "choose it below",
-    r"[Pp]ass --date-order[^.]*": "Choose the date order",
-    r"[Pp]ass --decimal[^.]*": "Choose the decimal mark",
-    r"Pass --encoding with the one": "Choose the encoding that",
-    r"Pass --user, and --device": "Name the person below, and the device",
-    r"--encoding": "The encoding",
-    r"Correct them, or pass skip_bad_rows=true": "Correct them, or skip them",
+# Where this page has each of the readers' options.
+_ADVICE: dict[tuple[str, ...], str] = {
+    ("table",): "Choose one.",
+    ("map",): "If it goes by another name, choose it below.",
+    ("date_order",): "Choose the date order.",
+    ("decimal",): "Choose the decimal mark.",
+    ("encoding",): "Choose the encoding that it was saved in, such as utf-8 or windows-1252.",
+    ("user",): "Name the person below.",
+    ("user", "device"): "Name the person below, and the device if they have several.",
+    ("skip_bad_rows",): "Correct them, or skip them.",
 }
 
 
@@ -55,9 +55,9 @@ def upload(query: ImportQuery) -> str:
             return render("imported.html", readings=summaries, ignored=ignored, notes=notes)
         except InvalidInput as error:
             fault = error
-    message = str(fault or "").rpartition("\n")[2]
-    for advice, wording in _ADVICE.items():
-        message = re.sub(advice, wording, message)
+    message, wanted = str(fault or ""), list[str]()
+    if isinstance(fault, OptionNeeded):
+        message, wanted = f"{fault.cause} {_ADVICE[fault.options]}", list(fault.options)
     mappings = [
         (TABLES[table], {name: _meaning(target) for name, target in columns.items() if target})
         for table, columns in file.columns.items()
@@ -65,12 +65,13 @@ def upload(query: ImportQuery) -> str:
     readings = [_summary(reading) for reading in file.readings]
     return render(
         "preview.html",
-        fault=message,
+        fault=message.rpartition("\n")[2],
         mappings=mappings,
         sheets=file.sheets,
         readings=readings,
         query=query,
-        asks_owner="Pass --user" in str(fault) or bool(query.user or query.device),
+        asks_owner="user" in wanted or bool(query.user or query.device),
+        asks_device=not re.search(r"(?i)\.xml(\.gz)?$", query.name),
         is_index=bool(re.search(r"(?i)index.*\.(json|xml)|\.jar$", query.name)),
     )
 
@@ -83,7 +84,7 @@ def progress() -> dict[str, Any]:
 
 
 def _meaning(target: str) -> str:
-    return "time" if target in (DATE, UTC_TIME) else target
+    return {DATE: "time", UTC_TIME: "time", UTC_END: "end"}.get(target, target)
 
 
 def _summary(reading: Reading) -> dict[str, Any]:
@@ -94,6 +95,8 @@ def _summary(reading: Reading) -> dict[str, Any]:
         pl.col(pl.Datetime).dt.to_string("%Y-%m-%d %H:%M:%S"),
     )
     cells = cells.with_columns(pl.col(pl.String).str.replace(_LONG, "$1…"))
+    contacts = [column.name for column in reading.table.columns if column.kind is Kind.CONTACT]
+    cells = cells.with_columns(pl.col(contacts).str.replace_all(r"\d", "•"))
     return {
         "name": reading.name,
         "table": reading.table.name,

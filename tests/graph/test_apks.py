@@ -159,3 +159,17 @@ def test_an_app_whose_analysis_failed_is_withheld_and_makes_no_catalogue(
         ("high", reason, None if verdict else "high_risk"),
         ("unknown", "No permission data was supplied", None),
     ]
+
+
+@pytest.mark.parametrize(
+    ("damaged", "sound"),
+    [("a.apk", "a (1).apk"), ("org.example.torch_1.apk", "b.apk")],
+)
+def test_a_sound_copy_replaces_a_failed_one_that_has_no_verdict(embedded, tmp_path, damaged, sound):
+    files = {damaged: apk()[:99], "other.apk": b"x", "judged.apk": b"y"}
+    run_import(embedded, read([saved(tmp_path / "first", files)]))
+    set_verdict(embedded.store, "judged.apk", "malicious", "test")
+    files = {sound: apk(), "judged.apk": apk(package="org.example.spy")}
+    run_import(embedded, read([saved(tmp_path / "second", files)]))
+    left = ["judged.apk", "org.example.spy", "org.example.torch", "other.apk"]
+    assert rows(embedded, APP, "id") == [(id,) for id in left]

@@ -196,11 +196,11 @@ def test_header_only_file_has_no_rows(load):
     ("name", "content", "message"),
     [
         ("usage.csv", "", "usage.csv has no header"),
-        ("usage.csv", "who,app\n", 'no user column.*"who", "app".*--map FILE_COLUMN=user'),
+        ("usage.csv", "who,app\n", 'no user column.*"who", "app".*map=FILE_COLUMN=user'),
         ("usage.jsonl", '{"who": 1, "app": 2}', "no user column"),
         ("usage.csv", "user,app,App\n", 'two columns for "app"'),
         ("usage.csv", 'user,app\na,"b\nc,d\ne,f\n', "row 2: a quote opens"),
-        ("usage.csv", b"user,app\na,b\nc,caf\xe9\n", "line 3.*--encoding"),
+        ("usage.csv", b"user,app\na,b\nc,caf\xe9\n", "line 3.*encoding="),
         ("usage.csv", "user,app" + ",x" * 1000, "limit of 1,000 columns"),
         ("usage.csv", "user,app\n" + "," * 5_000_000, "bytes in a line"),
         ("usage.csv.gz", gzip.compress(b"\n" * 40_000_000), "bytes when unpacked"),
@@ -209,7 +209,7 @@ def test_header_only_file_has_no_rows(load):
         ("usage.parquet", "user,app\n", "not a Parquet file"),
         ("usage.xlsx", "user,app\n", "not an xlsx workbook"),
         ("usage.xls", "", "Save it as CSV or xlsx"),
-        ("export.csv", "user,app\n", "export.csv names no table.*--as"),
+        ("export.csv", "user,app\n", "export.csv names no table.*table=TABLE"),
         ("users_apps.csv", "user,app\n", "names no table"),
     ],
     ids=lambda value: str(value)[:20],
@@ -276,7 +276,7 @@ def test_map_for_one_table_leaves_anothers_required_column(tmp_path):
 
 
 def test_map_that_fits_nothing_is_an_error(load):
-    with pytest.raises(InvalidInput, match="--map when=count fits no file"):
+    with pytest.raises(InvalidInput, match="renaming when=count fits no file"):
         load(PLAIN, rename={"when": "count"})
 
 

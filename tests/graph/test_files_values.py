@@ -108,7 +108,7 @@ def test_unsettled_date_order_stops_the_file(column, others):
         column("time", ["04/04/2026", "03/04/2026", *others])
     assert str(error.value) == (
         'usage.csv, row 3: time "03/04/2026" could be March or April. '
-        "Pass --date-order day-first or month-first."
+        "Pass date_order=day-first or month-first."
     )
 
 
@@ -136,7 +136,7 @@ def test_bounds_can_settle_the_decimal_mark(column):
     ("value", "point", "comma"), [("1.234", 1.234, 1234), ("1,234", 1234, 1.234)]
 )
 def test_unsettled_decimal_mark_stops_the_file(column, value, point, comma):
-    with pytest.raises(InvalidInput, match=r"row 2.*could be 1\.234 or 1234\. Pass --decimal"):
+    with pytest.raises(InvalidInput, match=r"row 2.*could be 1\.234 or 1234\. Pass decimal=point"):
         column("seconds", [value], separator=";")
     assert column("seconds", [value], separator=";", decimal="point") == [point]
     assert column("seconds", [value], separator=";", decimal="comma") == [comma]

@@ -29,6 +29,7 @@ VALUES = {
     Kind.PERMISSIONS: st.lists(TEXT | st.just("android.permission.NA"), max_size=3),
     Kind.CEILINGS: st.just(["android.permission.CAMERA=18", "a.b=3"]),
     Kind.DIGEST: st.just("0e12" * 16),
+    Kind.DIGESTS: st.just(["0e12" * 16, "AB" * 32]),
     Kind.NUMBER: st.sampled_from([1.234, 1e-7, 12.0]) | st.floats(0, 90),
     Kind.COUNT: st.integers(0, 10**12),
     Kind.FLAG: st.booleans(),

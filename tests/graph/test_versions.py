@@ -182,3 +182,15 @@ def test_preferences_are_logged_by_name_and_erased_with_the_person(site):
         set_preferences(site, "ann", "strict")
     with pytest.raises(InvalidInput, match="relaxed, normal, strict"):
         set_preferences(site, "bob", "timid")
+
+
+@pytest.mark.parametrize(("table", "key"), [("apps", "id"), ("versions", "app")])
+def test_a_signer_or_hash_that_could_match_no_blocklist_is_a_bad_row(tmp_path, table, key):
+    sha1 = ":".join(["AB"] * 20)
+    lines = [f"a,{sha1} | {'c' * 32},{'D' * 64}", "b,n/a,", "c,Acme Ltd,", f"d,,{sha1}"]
+    text = "\n".join([f"{key},signer,sha256", *lines, f"e,,{'d' * 64}|{'e' * 63}"])
+    (tmp_path / f"{table}.csv").write_text(text)
+    (reading,) = read([tmp_path])
+    good = [(["ab" * 20, "c" * 32], ["d" * 64]), (None, None)]
+    assert reading.frame.select("signer", "sha256").rows() == good
+    assert reading.problems["field"].to_list() == ["signer", "sha256", "sha256"]
