@@ -61,3 +61,25 @@ class During:
 
     def __str__(self) -> str:
         return f"{TIME} is {self.when}"
+
+
+def window(minutes: int) -> During | None:
+    """The one condition that holds for just these minutes of the week, if there is one."""
+    if minutes in (0, ALL_WEEK):
+        return During(tuple(range(len(DAYS)))) if minutes else None
+    turns = changes(minutes)
+    start = next(turn for turn in turns if minutes >> turn & 1)
+    length = min((turn - start) % WEEK for turn in turns if turn != start)
+    start %= DAY
+    days = tuple(day for day in range(len(DAYS)) if minutes >> day * DAY + start & 1)
+    found = During(days, start, start + min(length, DAY))
+    return found if found.minutes == minutes else None
+
+
+def changes(minutes: int) -> list[int]:
+    """The minutes of the week at which these begin or end, in order."""
+    turns, found = minutes ^ (minutes << 1 | minutes >> WEEK - 1) & ALL_WEEK, []
+    while turns:
+        found.append((turns & -turns).bit_length() - 1)
+        turns &= turns - 1
+    return found

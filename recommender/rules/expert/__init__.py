@@ -1,7 +1,37 @@
 """Reasoning with one person's rules."""
 
+from recommender.rules.expert.editing import respelled, same_habit
 from recommender.rules.expert.knowledge import KnowledgeBase
+from recommender.rules.expert.language import parse
 from recommender.rules.expert.matching import as_fact
-from recommender.rules.expert.results import REASONS, Decision, Entry, Guesser, Step
+from recommender.rules.expert.results import (
+    REASONS,
+    Decision,
+    Entry,
+    Guesser,
+    Proof,
+    Step,
+    Stretch,
+    Way,
+)
+from recommender.rules.expert.scanner import RuleError
+from recommender.rules.expert.stored import conditions_from_json, conditions_to_json
 
-__all__ = ["REASONS", "Decision", "Entry", "Guesser", "KnowledgeBase", "Step", "as_fact"]
+__all__ = [
+    "REASONS",
+    "Decision",
+    "Entry",
+    "Guesser",
+    "KnowledgeBase",
+    "Proof",
+    "RuleError",
+    "Step",
+    "Stretch",
+    "Way",
+    "as_fact",
+    "conditions_from_json",
+    "conditions_to_json",
+    "parse",
+    "respelled",
+    "same_habit",
+]

@@ -35,11 +35,11 @@ class Contender:
     def overriders(self, others: set[Contender]) -> set[Contender]:
         """Pairs are compared when they first fire together, so a large base costs no more."""
         if new := others - self._compared:
-            self._overriders.update([other for other in new if other._overrides(self)])
+            self._overriders.update([other for other in new if other.overrides(self)])
             self._compared.update(new)
         return self._overriders & others
 
-    def _overrides(self, other: Contender) -> bool:
+    def overrides(self, other: Contender) -> bool:
         if self.rule.value == other.rule.value or self.entry.own != other.entry.own:
             return False
         return other.entry.id in self.entry.overrides or self.scope < other.scope
@@ -71,6 +71,13 @@ class Contest:
         if self.fired[winner] > self.fired[loser]:
             return winner.entry, "confidence"
         return winner.entry, "support" if winner.rule.support > loser.rule.support else "tie"
+
+
+def beats(one: Contender, confidence: float, other: Contender, others_confidence: float) -> bool:
+    """Whether the first wins if only these two fire."""
+    if (overrides := one.overrides(other)) != other.overrides(one):
+        return overrides
+    return one.rank(confidence) < other.rank(others_confidence)
 
 
 def _dropped(overriders: Mapping[Contender, set[Contender]]) -> set[Contender]:

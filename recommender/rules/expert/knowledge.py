@@ -1,14 +1,18 @@
 """One person's rules, and the questions that they answer."""
 
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from recommender.rules.conditions import Facts
+from recommender.rules.expert.backward import Search
 from recommender.rules.expert.conflicts import Contender
 from recommender.rules.expert.forward import Memory, fired, steps
 from recommender.rules.expert.ordering import stages
-from recommender.rules.expert.results import Decision, Entry, Guesser, Step
+from recommender.rules.expert.results import Decision, Entry, Guesser, Step, Stretch, Way
+from recommender.rules.expert.timetable import stretches
+from recommender.rules.expert.ways import ways
 from recommender.rules.rule import APP, OUTCOME
+from recommender.rules.week import TIME
 
 
 class KnowledgeBase:
@@ -56,6 +60,22 @@ class KnowledgeBase:
             if value not in found and len(found) < n:
                 found[value] = _guessed(goal, value, probability, memory)
         return list(found.values())
+
+    def ways(self, goal: str, value: str, facts: Facts | None = None) -> list[Way]:
+        """What else would have to hold for a rule to give the goal this value, best first."""
+        return ways(self._search(goal, facts or {}), value, partial(self._chain, goal))
+
+    def timetable(self, goal: str, facts: Facts) -> list[Stretch]:
+        """The whole week in order, cut at midnight and wherever the rules that apply change."""
+        timeless = {name: value for name, value in facts.items() if name != TIME}
+        search, chain = self._search(goal, timeless), partial(self._chain, goal)
+        return [
+            Stretch(start, end, self.decide(goal, {**facts, TIME: (start + end) // 2}), possible)
+            for start, end, possible in stretches(search, chain)
+        ]
+
+    def _search(self, goal: str, facts: Facts) -> Search:
+        return Search(self._rules, goal, {name: facts[name] for name in facts if name != goal})
 
     def _chain(self, goal: str, facts: Facts) -> Memory:
         given = {name: value for name, value in facts.items() if name != goal}

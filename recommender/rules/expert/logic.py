@@ -7,12 +7,13 @@ from operator import and_
 
 from recommender.rules.conditions import Among, Between, Value
 from recommender.rules.expert.matching import as_fact, meets
+from recommender.rules.expert.ranges import between
 from recommender.rules.rule import Condition
-from recommender.rules.week import ALL_WEEK, TIME, During
+from recommender.rules.week import ALL_WEEK, TIME, During, window
 
 type Tests = Sequence[Condition]  # all on one attribute
 
-_OTHER = "\0"  # stands for every text that no condition names
+_OTHER = "(other)"  # stands for every text that no condition names
 
 
 def by_attribute(conditions: Iterable[Condition]) -> dict[str, list[Condition]]:
@@ -42,7 +43,7 @@ def samples(tests: Tests) -> Iterator[Value | None]:
         for value in named:
             yield value
             if not isinstance(value, str):
-                yield from (nextafter(value, -inf), nextafter(value, inf))
+                yield from (value - 1, value + 1, nextafter(value, -inf), nextafter(value, inf))
     yield from (_OTHER, None)
 
 
@@ -50,6 +51,29 @@ def possible(tests: Tests) -> bool:
     if tests[0].attribute == TIME:
         return bool(minutes(tests))
     return any(passes(tests, value) for value in samples(tests))
+
+
+def merged(tests: Tests) -> list[Condition]:
+    """Tests that can hold together, as one condition wherever one can say the same."""
+    name = tests[0].attribute
+    if len(tests) == 1:
+        return list(tests)
+    if name == TIME:
+        return [one] if (one := window(minutes(tests))) else list(dict.fromkeys(tests))
+    unknown = passes(tests, None)
+    lists = [test for test in tests if isinstance(test, Among)]
+    if allowed := next((test for test in lists if not test.negated), None):
+        values = tuple(value for value in allowed.values if passes(tests, as_fact(name, value)))
+        return [Among(name, values, or_unknown=unknown)]
+    excluded = tuple(dict.fromkeys(value for test in lists for value in test.values))
+    if not (ranges := [test for test in tests if isinstance(test, Between)]):
+        return [Among(name, excluded, True, unknown)]
+    low, high = max(test.low for test in ranges), min(test.high for test in ranges)
+    if low >= high:
+        return [Among(name, (), or_unknown=unknown)]
+    span = between(name, low, high, unknown)
+    excluded = tuple(value for value in excluded if span.holds(as_fact(name, value)))
+    return [span, Among(name, excluded, True, unknown)] if excluded else [span]
 
 
 class Scope:

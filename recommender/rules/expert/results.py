@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from recommender.rules.conditions import Facts, Value
-from recommender.rules.rule import Rule
+from recommender.rules.rule import Condition, Rule
 
 type Guesser = Callable[[Facts], list[tuple[str, float]]]  # values and probabilities, best first
 type Why = Literal["own", "specific", "listed", "newer", "confidence", "support", "tie"]
@@ -58,3 +58,32 @@ class Decision:
     entry: Entry | None
     trace: tuple[Step, ...]
     derived: Facts  # what rules concluded on the way, without the goal
+
+
+@dataclass(frozen=True, slots=True)
+class Proof:
+    """A rule, and the proofs of those of its conditions that other rules conclude."""
+
+    entry: Entry
+    premises: tuple[Proof, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Way:
+    """One way for a goal to take a value."""
+
+    conditions: tuple[Condition, ...]  # still needed, beyond the facts given
+    confidence: float
+    proof: Proof
+    unless: tuple[Entry, ...]  # rules that could fire as well, and would beat one in the proof
+    example: Facts  # with these, the rule at the top of the proof fires
+
+
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    """start <= minute of the week < end, within one day."""
+
+    start: int
+    end: int
+    decision: Decision  # in its middle, which matters only to a guess
+    possible: tuple[Entry, ...]  # would decide given further facts, best first
