@@ -1,6 +1,6 @@
 """Every class association rule of a table."""
 
-from itertools import pairwise
+from collections.abc import Callable
 from math import inf
 from typing import Any
 
@@ -23,17 +23,16 @@ def associations(
     A condition is one category, one of a number's ranges, or that the value is unknown.
     """
     check_thresholds(support, confidence, longest)
+    labels, classes = table.columns[target].values, table.columns[target].categories or ()
     least = max(1, int(support * table.height))
     conditions: list[Condition] = []
     attributes: list[int] = []
     chosen: list[tuple[Array, Array]] = []
     for attribute, name in enumerate(sorted(table.columns.keys() - {target})):
-        codes, known = _coded(name, table.columns[name])
-        counts = np.bincount(codes, minlength=1)
-        # Rare values are left out, but for the commonest: an empty result names a support to try.
-        frequent = np.union1d(np.flatnonzero(counts >= least), counts.argmax())
+        codes, condition = _coded(name, table.columns[name])
+        frequent = _frequent(codes, labels, least)
         unknown = Among(name, (), or_unknown=True)
-        conditions += [known[code - 1] if code else unknown for code in frequent]
+        conditions += [condition(code - 1) if code else unknown for code in frequent.tolist()]
         attributes += [attribute] * len(frequent)
         chosen.append((codes, frequent))
     if table.height * len(conditions) > MOST_CELLS:
@@ -46,7 +45,6 @@ def associations(
     for codes, frequent in chosen:
         np.equal(codes[:, None], frequent, out=items[:, start : start + len(frequent)])
         start += len(frequent)
-    labels, classes = table.columns[target].values, table.columns[target].categories or ()
     mined = mine(
         items,
         attributes,
@@ -63,16 +61,27 @@ def associations(
     return rules, mined.why
 
 
-def _coded(name: str, column: Column) -> tuple[Array, list[Condition]]:
-    """For each row 0 if unknown, or else the number from 1 of the condition that it meets."""
-    if column.categories is not None:
-        return column.values + 1, [Among(name, (value,)) for value in column.categories]
+def _frequent(codes: Array, labels: Array, least: int) -> Array:
+    """The codes in enough rows, and the best: an empty result names a support to try."""
+    counts = np.bincount(codes, minlength=1)
+    best = [counts.argmax()]
+    if np.bincount(labels[codes == best[0]], minlength=1).max() < least:
+        classes = labels.max(initial=0) + 1
+        pairs, hits = np.unique(codes.astype(np.int64) * classes + labels, return_counts=True)
+        best += [*pairs[np.argsort(-hits, kind="stable")[:1]] // classes]
+    return np.union1d(np.flatnonzero(counts >= least), best)
+
+
+def _coded(name: str, column: Column) -> tuple[Array, Callable[[int], Condition]]:
+    """For each row 0 if unknown, or else 1 + n if it meets the nth condition."""
+    if (categories := column.categories) is not None:
+        return column.values + 1, lambda n: Among(name, (categories[n],))
     known = column.values[~column.unknown]
     cuts = np.unique(known)
     if len(cuts) > BINS:  # ranges with about as many rows each
         cuts = np.unique(np.quantile(known, np.arange(1, BINS + 1) / BINS, method="lower"))
+    codes = np.where(column.unknown, 0, cuts[:-1].searchsorted(column.values) + 1)
+    if len(cuts) < 2:
+        return codes, lambda _: Among(name, (), negated=True)
     bounds = [-inf, *cuts[:-1].tolist(), inf]
-    ranges: list[Condition] = [Between(name, low, high) for low, high in pairwise(bounds)]
-    if len(ranges) == 1:
-        ranges = [Among(name, (), negated=True)]
-    return np.where(column.unknown, 0, cuts[:-1].searchsorted(column.values) + 1), ranges
+    return codes, lambda n: Between(name, bounds[n], bounds[n + 1])

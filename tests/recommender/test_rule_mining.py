@@ -2,10 +2,13 @@ from fractions import Fraction
 from itertools import combinations
 
 import numpy as np
+import polars as pl
 import pytest
 
+from recommender.rules.associations import associations
 from recommender.rules.errors import RuleError
 from recommender.rules.mining import MiningLimitError, mine
+from recommender.rules.tables.table import encode
 
 
 def brute_force(items, attributes, labels, support, confidence, longest, unconditional, **given):
@@ -105,3 +108,24 @@ def test_mining_that_would_explode_stops_at_the_stated_limit():
         mine(*noise, limit=5000, **options)
     with pytest.raises(MiningLimitError, match="50,000 candidates"):
         mine(*noise, candidates=50_000, **options)
+
+
+def test_a_table_is_mined_by_its_categories_ranges_and_unknowns():
+    frame = pl.DataFrame(
+        {
+            "id": [f"n{n}" for n in range(12)],
+            "x": [*range(10), None, None],
+            "y": [*"aabbbbbbbbcc"],
+        }
+    )
+    rules, _ = associations(encode(frame), "y", support=0.15, confidence=1, longest=2)
+    assert {str(rule) for rule in rules} == {
+        "IF x is unknown THEN y is c",
+        "IF x <= 1 THEN y is a",
+        *(f"IF {low} < x <= {low + 2} THEN y is b" for low in (1, 3, 5)),
+        "IF x > 7 THEN y is b",
+    }
+    frame = pl.DataFrame({"x": [*"ppppqqq"], "y": [*"aabbaaa"]})
+    assert (
+        "The best has 3" in associations(encode(frame), "y", support=1, confidence=1, longest=1)[1]
+    )
