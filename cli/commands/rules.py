@@ -2,6 +2,9 @@
 
 import typer
 
+from cli.commands import rule_tables
+
 app = typer.Typer()
 rules = typer.Typer(help="Learn IF-THEN rules, and decide with them.", no_args_is_help=True)
+rules.add_typer(rule_tables.app)
 app.add_typer(rules, name="rules")

@@ -55,8 +55,13 @@ def associations(
         **options,
     )
     rules = [
-        Rule(tuple(conditions[item] for item in found), target, classes[label], *figures)
-        for found, label, *figures in mined
+        Rule(
+            tuple(conditions[item] for item in found.items),
+            target,
+            classes[found.label],
+            *found[2:],
+        )
+        for found in mined
     ]
     return rules, mined.why
 

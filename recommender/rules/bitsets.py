@@ -1,6 +1,7 @@
 """Sets of rows as bits, and sums over the rows that two such sets share."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 from numba import njit, types
@@ -9,13 +10,16 @@ from numpy.typing import NDArray
 
 type Array = NDArray[Any]
 
+# Callers do not pass the first parameter of an intrinsic, which its own types fail to say.
+_instruction: Callable[[Any], Callable[[int], int]] = cast(Any, intrinsic)
 
-@intrinsic
+
+@_instruction
 def _ones(_: Any, word: Any) -> Any:
     return types.int64(word), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
-@intrinsic
+@_instruction
 def lowest(_: Any, word: Any) -> Any:
     """The position of the lowest bit that is set."""
 

@@ -47,7 +47,7 @@ def search(
     following = np.zeros(longest + 1, np.int64)  # its next child to descend to
     subsets = np.zeros((longest + 1, longest + 1), np.int64)  # its subsets that lack one item
     cursors = np.zeros(longest + 1, np.int64)
-    zero = np.int64(0)  # not a literal, which would compile `tally` once more
+    zero = rows - rows  # not a literal, which would compile `tally` once more
     found, most, best, imagined = 0, 0, 0.0, 0.0
     for label in range(classes):
         imagined += prior[label]

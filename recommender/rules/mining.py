@@ -91,7 +91,7 @@ def mine(
     Rules are ranked by confidence, then hits, then brevity.
     """
     check_thresholds(support, confidence, longest)
-    items = np.require(items, bool, "CW")
+    items = np.require(items, bool, ("C", "W"))
     attributes, labels = np.array(attributes, np.int64), np.asarray(labels, np.int64)
     if items.shape != (len(labels), len(attributes)):
         raise RuleError("Mining needs a label for each row and an attribute for each item.")

@@ -54,19 +54,17 @@ def examples(table: TextTable, columns: Columns, after: Chain) -> Examples:
     name, given = table.require(columns.target), len(table.rows)
     categories = {table.require(each) for each in columns.categories}
     left_out = {name, *map(table.require, columns.ignore), *map(table.find, after.targets)}
-    shared = {table.require(each): each for each in after.needs}
+    earlier = {table.find(each): each for each in (*after.needs, *after.targets)}
     with refusals():
-        after.admit(
-            {**shared, **{table.find(each): each for each in after.targets}}.get(name, name)
-        )
+        after.admit(earlier.get(name, name))
     table = _labelled(table, name, columns.skip_unlabelled)
     _check_classes(table, name, name in categories)
 
     fed = after.run(inputs(table, after))[0]
     attributes = [fed[each] for each in after.targets]
     for each in (each for each in table.columns if each not in left_out):
-        if each in shared:
-            attributes.append(fed[shared[each]])
+        if each in earlier:
+            attributes.append(fed[earlier[each]])
         elif each in categories or not table.is_numeric(each):
             attributes.append(table.categories(each))
         else:

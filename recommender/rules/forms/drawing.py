@@ -12,6 +12,7 @@ from recommender.rules.rule import Condition, Rule
 
 MOST_DRAWN = 150  # rules; of more, the weightiest
 _LINE, _LETTER, _TOP, _MARGIN = 26, 7.3, 96, 20
+_DENSE = 150  # wires, past which they are drawn faintly
 _LONGEST = 34, 48, 96, 30  # letters in a label, for each layer
 _COLOURS = "#0072b2", "#d55e00", "#009e73", "#a8488a", "#a67c00", "#5b4bc4", "#3d9ac9", "#7a4a2b"
 _GREY = "#667085"
@@ -20,8 +21,9 @@ _STYLE = """
 text { font: 12px "DejaVu Sans Mono", Menlo, Consolas, monospace; fill: #101828 }
 .head { font-size: 14px; font-weight: bold }
 rect { fill: #fff }
-path { fill: none; opacity: .5 }
-g:hover path { opacity: 1; stroke-width: 3 }
+path { fill: none; opacity: .6 }
+.dense .rule path { opacity: .2 }
+svg g.rule:hover path { opacity: 1; stroke-width: 3 }
 g:hover rect { fill: #fff6d6 }
 svg:has(.rule:hover) .rule:not(:hover) path { opacity: .06 }
 """
@@ -53,6 +55,8 @@ def draw(model: Model) -> str:
     conjunctions = [_Box(label, outputs[rule.value].colour) for label, rule in rules]
     layers = [[*inputs.values()], [*values.values()], conjunctions, [*outputs.values()]]
     svg = _canvas(_caption(model), layers)
+    if sum(len(rule.conditions) for _, rule in rules) > _DENSE:
+        svg.set("class", "dense")
     for name, box in inputs.items():
         _level(box, [value for c, value in values.items() if c.attribute == name])
     for box in outputs.values():
@@ -80,17 +84,22 @@ def _chosen(model: Model) -> list[tuple[str, Rule]]:
     labelled = []
     for position in sorted(rank_rules(rules)[:MOST_DRAWN]):
         conditions = " AND ".join(map(str, (rule := rules[position]).conditions)) or "always"
-        labelled.append((f"{position + 1}. ({rule.confidence:.0%}) {conditions}", rule))
+        labelled.append((f"{position + 1}. ({_percent(rule)}) {conditions}", rule))
     for default in {member.default.value: member.default for member in sets}.values():
-        labelled.append(("otherwise" + f" ({default.confidence:.0%})" * (len(sets) == 1), default))
+        labelled.append(("otherwise" + f" ({_percent(default)})" * (len(sets) == 1), default))
     return sorted(labelled, key=lambda pair: model.classes.index(pair[1].value))
+
+
+def _percent(rule: Rule) -> str:
+    """Only a certain rule shows 100%."""
+    return f"{rule.confidence if rule.confidence == 1 else min(rule.confidence, 0.99):.0%}"
 
 
 def _caption(model: Model) -> str:
     count, sets = len(model.rules), len(members(model))
     shown = f"The {MOST_DRAWN} weightiest of {count:,}" if count > MOST_DRAWN else str(count)
-    vote = f", in {sets} sets that vote" * (sets > 1)
-    order = "They apply in the order of their numbers."
+    vote = f", in {sets} sets that vote" if sets > 1 else ", and a default"
+    order = "They apply in the order of their numbers. Point at one to trace it."
     return f"{shown} rule{'s' * (count != 1)} for {_fitted(model.target, 40)}{vote}. {order}"
 
 

@@ -130,7 +130,7 @@ class RuleTree(Form):
 
     def __str__(self) -> str:
         """The whole tree. A subtree that recurs is printed once, and then named by its line."""
-        whole, lines, printed = RuleTree(self.source), [], dict[int, int]()
+        whole, lines, printed = RuleTree(self.source), list[str](), dict[int, int]()
         stack = [(0, 0, "always")]
         while stack:
             number, depth, answer = stack.pop()

@@ -1,0 +1,61 @@
+"""Rules as rows."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import polars as pl
+
+from recommender.rules.forms.form import Model, members
+from recommender.rules.forms.ranks import rank_attributes, rank_rules
+from recommender.rules.forms.shapes import Shape, written_as
+from recommender.rules.rule import Rule
+from workers.toolkit.frames import refusals
+
+_RULES = {
+    "rule": pl.String,
+    "prediction": pl.String,
+    "confidence": pl.Float64,
+    "support": pl.Float64,
+    "hits": pl.Int64,
+    "cases": pl.Int64,
+}
+
+
+def rule_rows(rules: Iterable[Rule]) -> pl.DataFrame:
+    rows = [(str(r), r.value, r.confidence, r.support, r.hits, r.cases) for r in rules]
+    return pl.DataFrame(rows, _RULES, orient="row")
+
+
+def model_rows(model: Model) -> pl.DataFrame:
+    """Each member's rules in order, then its default, which has no number or rank."""
+    ranks = {position: rank for rank, position in enumerate(rank_rules(model.rules), 1)}
+    places: list[tuple[Any, ...]] = []
+    start = 0
+    for member, each in enumerate(members(model), 1):
+        places += [(member, n + 1, ranks[n]) for n in range(start, start + len(each.rules))]
+        places.append((member, None, None))
+        start += len(each.rules)
+    rules = rule_rows(rule for each in members(model) for rule in (*each.rules, each.default))
+    schema = dict.fromkeys(("member", "number", "rank"), pl.Int64)
+    return pl.DataFrame(places, schema, orient="row").hstack(rules)
+
+
+def attribute_rows(model: Model) -> pl.DataFrame:
+    schema = {"attribute": pl.String, "weight": pl.Float64, "rules": pl.Int64}
+    return pl.DataFrame([*map(tuple, rank_attributes(model.rules))], schema, orient="row")
+
+
+def written(model: Model, shape: Shape) -> str:
+    with refusals():
+        return written_as(shape, model)
+
+
+def described(model: Model, shape: Shape) -> dict[str, Any]:
+    return {
+        "target": model.target,
+        "classes": list(model.classes),
+        "logic": model.logic,
+        "rules": model_rows(model).to_dicts(),
+        "attributes": attribute_rows(model).to_dicts(),
+        "text": written(model, shape),
+    }
