@@ -11,6 +11,7 @@ from server.routes import (
     keys,
     lists,
     quality,
+    rule_tables,
     users,
     widget,
 )
@@ -24,6 +25,7 @@ BLUEPRINTS = [
         fleet,
         events,
         cypher,
+        rule_tables,
         jobs,
         quality,
         keys,
