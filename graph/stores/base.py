@@ -13,7 +13,7 @@ from graph import migrations
 from graph.errors import Unavailable
 from graph.records import HEAD, LOG, RECORDS
 from graph.schema import EDGES, NODES
-from graph.shapes import Edge, Node, Shape
+from graph.shapes import Edge, Node, Shape, Type
 
 SHAPES: tuple[Shape, ...] = (*RECORDS, *NODES, *EDGES)
 type Row = dict[str, Any]
@@ -30,6 +30,8 @@ class Entry:
 
 class Transaction(ABC):
     """`keys` is a frame of distinct values for a shape's key, a prefix of it, or an index."""
+
+    _head: Row | None = None
 
     @abstractmethod
     def scan(self, shape: Shape, columns: Columns = None) -> pl.DataFrame:
@@ -74,7 +76,10 @@ class Transaction(ABC):
         self.upsert(shape, shape.frame([row]))
 
     def head(self) -> Row:
-        return self.scan(HEAD).row(0, named=True)
+        """As this transaction first saw it, or last wrote it."""
+        if self._head is None:
+            self._head = self.scan(HEAD).row(0, named=True)
+        return dict(self._head)
 
     def set_head(self, **values: Any) -> None:
         self.put(HEAD, id=1, **values)
@@ -94,8 +99,15 @@ class Transaction(ABC):
     def log(self, after: int, limit: int = 500) -> list[Entry]:
         """The entries from the next `limit` positions, less any that have been trimmed."""
         last = min(self.head()["position"], after + limit)
+        if last <= after:  # as nearly always, for a server that asks several times a second
+            return []
         rows = self.find(LOG, "id", range(after + 1, last + 1), ("id", "kind", "data")).sort("id")
         return [Entry(position, kind, orjson.loads(data)) for position, kind, data in rows.rows()]
+
+    def _changing(self, shape: Shape) -> None:
+        """A store calls this before it upserts or deletes."""
+        if shape is HEAD:
+            self._head = None
 
 
 def has_data(head: Row) -> bool:
@@ -107,6 +119,11 @@ def refuse_during_restore(head: Row) -> None:
         raise Unavailable(
             "The store holds an unfinished restore. If none is running, run `vouch restore` again."
         )
+
+
+def typed(column: pl.Series, kind: Type) -> pl.Series:
+    """Even a cast that changes nothing is a query, which costs more than a small read."""
+    return column if column.dtype == kind.value else column.cast(kind.value)
 
 
 def keys_of(shape: Shape, column: str, values: Ids) -> pl.DataFrame:

@@ -13,7 +13,7 @@ from neo4j import exceptions
 from graph.errors import InvalidInput, Unavailable
 from graph.settings import Settings
 from graph.shapes import Edge, Shape, Type
-from graph.stores.base import Columns, Row, Store, Transaction
+from graph.stores.base import Columns, Row, Store, Transaction, typed
 from graph.stores.turns import Turns
 
 # Taking the head's lock first numbers the log in commit order, and rules out deadlocks.
@@ -184,16 +184,19 @@ class _Neo4jTransaction(Transaction):
 
     @override
     def upsert(self, shape: Shape, rows: pl.DataFrame) -> None:
+        self._changing(shape)
         if isinstance(shape, Edge):
             key = _having(shape, (name for name in shape.key if name in shape.properties))
             merge = f"{_ends(shape, rows.columns)} MERGE (a)-[x:`{shape}` {key}]->(b)"
         else:
             merge = f"MERGE (x:`{shape}` {_having(shape, shape.key)})"
-        rest = (name for name in rows.columns if name in shape.properties and name not in shape.key)
+        # In the schema's order, so that Neo4j plans once for each set of columns.
+        rest = (name for name in shape.properties if name in rows and name not in shape.key)
         self._for_each(shape, rows, f"{merge} SET x += {_having(shape, rest)}")
 
     @override
     def delete(self, shape: Shape, keys: pl.DataFrame) -> None:
+        self._changing(shape)
         self._for_each(shape, keys, f"{_match(shape, keys.columns)} DETACH DELETE x")
 
     def _for_each(self, shape: Shape, rows: pl.DataFrame, query: str) -> list[neo4j.Record]:
@@ -205,7 +208,7 @@ class _Neo4jTransaction(Transaction):
         if rows.is_empty():
             return []
         columns = {
-            column.name: column.cast(shape.columns[column.name].value).to_physical().to_list()
+            column.name: typed(column, shape.columns[column.name]).to_physical().to_list()
             for column in rows
         }
         values = {"last": rows.height - 1, "columns": columns}
@@ -215,7 +218,7 @@ class _Neo4jTransaction(Transaction):
 def _frame(shape: Shape, names: list[str], records: Iterable[neo4j.Record]) -> pl.DataFrame:
     """Each record holds one list of rows."""
     schema = shape.schema(names)
-    chunks = [pl.DataFrame(schema=schema)]
+    chunks = []
     for rows in batched(chain.from_iterable(r[0] for r in records), 100_000, strict=False):
         chunks.append(pl.DataFrame(dict(zip(names, zip(*rows, strict=True), strict=True)), schema))
-    return pl.concat(chunks)
+    return pl.concat(chunks) if chunks else pl.DataFrame(schema=schema)

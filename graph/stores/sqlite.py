@@ -13,7 +13,7 @@ import polars as pl
 from graph.errors import Unavailable
 from graph.schema import EDGES
 from graph.shapes import Edge, Shape, Type
-from graph.stores.base import Columns, Row, Store, Transaction
+from graph.stores.base import Columns, Row, Store, Transaction, typed
 from graph.stores.turns import Turns
 
 _SQL_TYPES = {
@@ -143,16 +143,14 @@ def _matching(keys: pl.DataFrame) -> tuple[str, bytes]:
 
 
 def _encode(column: pl.Series, kind: Type) -> list[Any]:
-    column = column.cast(kind.value)
+    values = typed(column, kind).to_physical().to_list()
     if kind is Type.TEXTS:
-        wrapped = column.alias("v").to_frame().to_struct().struct.json_encode()
-        bare = wrapped.str.strip_prefix('{"v":').str.strip_suffix("}")
-        return bare.replace("null", None).to_list()
-    return column.to_physical().to_list()
+        return [None if texts is None else orjson.dumps(texts).decode() for texts in values]
+    return values
 
 
 def _decode(column: pl.Series, kind: Type) -> pl.Series:
-    return column.str.json_decode(kind.value) if kind is Type.TEXTS else column.cast(kind.value)
+    return column.str.json_decode(kind.value) if kind is Type.TEXTS else typed(column, kind)
 
 
 class _SqliteTransaction(Transaction):
@@ -173,6 +171,7 @@ class _SqliteTransaction(Transaction):
 
     @override
     def upsert(self, shape: Shape, rows: pl.DataFrame) -> None:
+        self._changing(shape)
         if isinstance(shape, Edge) and rows.height:
             for end, node in (("source", shape.source), ("target", shape.target)):
                 known = self.find(node, "id", rows[end], ["id"])["id"]
@@ -189,6 +188,7 @@ class _SqliteTransaction(Transaction):
 
     @override
     def delete(self, shape: Shape, keys: pl.DataFrame) -> None:
+        self._changing(shape)
         if keys.is_empty():
             return
         for edge in EDGES:
