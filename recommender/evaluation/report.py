@@ -19,6 +19,7 @@ from recommender.evaluation.holdout import MIN_APPS, Holdout, holdouts
 from recommender.evaluation.measures import Shop, estimates, mean, ndcgs
 from recommender.evaluation.requests import occasions, served
 from recommender.evidence import Evidence
+from recommender.ranking.assembly import assemble
 from recommender.ranking.learning import learn
 from recommender.ranking.model import Model, Shelf
 from recommender.ranking.signals import Signals
@@ -73,9 +74,10 @@ class _Trial:
         self._groups = {name: np.flatnonzero(at) for name, at in groups.items() if at.sum() > 1}
         learned = learn(split.seen, lambda _: None)
         self._settings = learned.ranker.settings
-        self._model = build(split.seen, learned, split.users)
+        signals = Signals(split.seen, self._settings)
+        self._model = build(signals, learned, split.users, measured=False)
         self._lists = self._ask(self._model)
-        self._others = dict(baselines(Signals(split.seen, self._settings), split.users))
+        self._others = dict(baselines(signals, split.users))
 
     def comparison(self) -> Iterator[Row]:
         split, methods = self._split, {VOUCH: self._lists, **self._others}
@@ -143,8 +145,10 @@ class _Trial:
             }
 
     def _trained(self, data: Matrices, how: str) -> Model:
+        """It is asked without a context, so it need not learn how far to heed one."""
         self._progress(f"Training {how}")
-        return build(data, learn(data, lambda _: None, self._settings), self._split.users)
+        ranker = learn(data, lambda _: None, self._settings).ranker
+        return assemble(Signals(data, self._settings), ranker, self._split.users)
 
     def _ask(self, model: Model, contexts: Sequence[Mapping[str, str]] = ()) -> csr_array:
         return served(model, self._split.users, self._shelf, contexts)

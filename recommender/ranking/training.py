@@ -37,19 +37,25 @@ def fit(
             progress("Comparing with the model that is serving")
             refuse_if_worse(data, learned.ranker, serving.yardstick())
         progress("Listing each person's candidates")
-        return build(data, learned, np.arange(len(data.users)))
+        signals = Signals(data, learned.ranker.settings)
+        return build(signals, learned, np.arange(len(data.users)))
 
 
-def build(data: Matrices, learned: Learned, listed: Array) -> Model:
-    """A model of all the data, with candidates for the users in `listed`."""
+def build(signals: Signals, learned: Learned, listed: Array, *, measured: bool = True) -> Model:
+    """A model of all the signals' data, with candidates for the users in `listed`.
+
+    One that is not `measured` has no yardstick for its successor to be held to.
+    """
     ranker, split = learned.ranker, learned.split
     yardstick, heeds = np.empty((0, 3), np.int32), dict.fromkeys(("place", "other"), 1.0)
-    if len(split.users) >= FEWEST:
+    if len(split.users) >= (FEWEST if measured else FEWEST_OCCASIONS):
         rows = np.sort(np.random.default_rng(0).permutation(len(split.users))[:TRIAL_PEOPLE])
         split = Holdout(split.seen, split.users[rows], split.wanted[rows])
         trial = assemble(learned.signals, ranker, split.users)
-        yardstick, heeds = measure(trial, split), _heeds(data, trial, split)
-    model = assemble(Signals(data, ranker.settings), ranker, listed)
+        heeds = _heeds(signals.data, trial, split)
+        if measured:
+            yardstick = measure(trial, split)
+    model = assemble(signals, ranker, listed)
     facts = {"validation": learned.validation, "heeds": heeds}
     return Model.load(model.arrays() | {"yardstick": yardstick}, model.meta() | facts)
 

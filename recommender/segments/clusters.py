@@ -1,5 +1,7 @@
 """k-means over a few directions of what people use, and where and when."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.sparse import csr_array, hstack
 from sklearn.cluster import KMeans
@@ -20,8 +22,13 @@ _FITTED, _COMPARED = 10_000, 1500  # people
 
 def count_segments(data: Matrices) -> int:
     """The number with the best silhouette, or 0 where people are too few or all alike."""
-    _, points = _points(data)
-    points = _sample(points, _COMPARED)
+    points = _sample(_points(data)[1], _COMPARED)
+    return _best_count(points.tobytes(), points.dtype.str, points.shape)
+
+
+@lru_cache(1)  # the ranking job asks again what the segments job did, unless the data has changed
+def _best_count(cells: bytes, kind: str, shape: tuple[int, ...]) -> int:
+    points = np.frombuffer(cells, kind).reshape(shape)
     most = min(len(points) // SMALLEST, len(np.unique(points.round(3), axis=0)))
     fits = {
         count: round(silhouette_score(points, _fit(points, count).labels_), 4)
