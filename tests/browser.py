@@ -17,8 +17,8 @@ addEventListener("securitypolicyviolation", (event) =>
 @pytest.fixture(scope="module")
 def browser():
     """Closed after each module: while it is open, `asyncio.run` fails in this thread."""
-    if not (program := shutil.which("chromium")):
-        pytest.skip("those that need a browser. To run them: apt install chromium")
+    if not (program := shutil.which("chromium-headless-shell")):
+        pytest.skip("those that need a browser. To run them: apt install chromium-headless-shell")
     options = {"executable_path": program, "args": ["--disable-gpu"]}  # or it emulates one
     with sync_playwright() as playwright, playwright.chromium.launch(**options) as it:
         yield it
