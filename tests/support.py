@@ -23,7 +23,8 @@ from graph.keys import create_key
 from server.app import create_app
 from server.lists import Paging, Situation
 from server.live.follower import Follower
-from workers.queue import read_jobs, request_run
+from tests.forked import run_forked
+from workers.queue import JOBS, read_jobs, request_run
 from workers.runner import work
 
 
@@ -46,9 +47,9 @@ def rows(site, shape, *columns):
     return sorted(site.store.scan(shape, columns).rows(), key=repr)
 
 
-def train(site):
-    """Run every job in this process."""
-    run = request_run(site.store)
+def train(site, *names):
+    """Run every job in this process, or just those named."""
+    run = request_run(site.store, names or JOBS)
     work(site)
     jobs = site.store.read(read_jobs).filter(run=run)
     assert set(jobs["state"]) == {"succeeded"}, jobs.select("name", "detail").rows()
@@ -124,19 +125,21 @@ def eventually(check, seconds=60):
 class Vouch:
     """Runs the installed command. Keyword arguments are settings, such as `redis_url`."""
 
+    forks = True  # a command that is waited for skips loading the libraries
+
     def __init__(self, home, **settings):
         self.home = home
         self.settings = settings
         self._started = []
 
     def __call__(self, *arguments, status=0):
-        done = subprocess.run(
-            self._command(arguments),
-            env=self._environment(),
-            capture_output=True,
-            text=True,
-            timeout=240,
-        )
+        command, environment = self._command(arguments), self._environment()
+        if self.forks:
+            done = run_forked(command, environment, 240)
+        else:
+            done = subprocess.run(
+                command, env=environment, capture_output=True, text=True, timeout=240
+            )
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done

@@ -21,6 +21,7 @@ def ready(vouch, sample_home):
 
 
 def test_from_files_to_the_same_lists_on_the_command_line_and_over_http(vouch, sample_files):
+    vouch.forks = False
     assert vouch("import", sample_files).stdout == ""
     assert {job["state"] for job in vouch.table("train")} == {"succeeded"}
     rows = vouch.table("recommend", "--all", "-n", 3, "--context", "location=gym")
