@@ -53,7 +53,8 @@ def server(browser, tmp_path_factory, sample_home, shop_port):
     with Installation(Settings(home=home)) as site:
         load(site, apps=ODD_APPS)
         key = create_key(site, "admin", "", "test")[1]
-    with Vouch(home, cors_origins=f"http://127.0.0.1:{shop_port}") as vouch:
+    origin = f"http://127.0.0.1:{shop_port}"
+    with Vouch(home, cors_origins=origin, train_gap_minutes=600) as vouch:
         yield vouch.serve(key)
 
 

@@ -16,7 +16,7 @@ from graph.installation import Installation
 from graph.keys import create_key
 from graph.settings import Settings
 from recommender.ranking.model import Model
-from tests.support import Api, Vouch, eventually, every_list, train
+from tests.support import Api, Vouch, eventually, every_list, load, train
 from workers import snapshot_files, snapshots
 from workers.queue import read_jobs, request_run
 from workers.runner import work
@@ -38,13 +38,21 @@ def s3():
 
 
 @pytest.fixture
-def remote(s3, trained):
-    """The sample, trained again with its snapshots in a bucket."""
+def small(embedded):
+    load(embedded, usage="user,app\nalice,maps\nbob,chess\nbob,news")
+    train(embedded)
+    return embedded
+
+
+@pytest.fixture
+def remote(request, s3):
+    """The `small` installation or another, trained again with its snapshots in a bucket."""
+    local = request.getfixturevalue(getattr(request, "param", "small"))
     s3.mkdir(bucket := uuid.uuid4().hex)
-    settings = Settings(home=trained.settings.home, snapshots=f"s3://{bucket}/vouch")
+    settings = Settings(home=local.settings.home, snapshots=f"s3://{bucket}/vouch")
     with Installation(settings) as site:
-        site.lists_before = every_list(trained)
-        train(site)
+        site.lists_before = every_list(local)
+        train(site, "ranking")
         yield site
 
 
@@ -52,6 +60,7 @@ def stored(s3, site):
     return {Path(path).name for path in s3.ls(site.settings.snapshots)}
 
 
+@pytest.mark.parametrize("remote", ["trained"], indirect=True)
 def test_a_server_serves_from_s3_and_an_erasure_reaches_the_bucket_and_the_cache(s3, remote):
     home, first = remote.settings.home, remote.store.head()["snapshot"]
     assert stored(s3, remote) == {first}
@@ -65,7 +74,7 @@ def test_a_server_serves_from_s3_and_an_erasure_reaches_the_bucket_and_the_cache
 
     (home / "cache" / f"{first}.of-a-killed-download").mkdir()
     erase(remote, "alice", "test")
-    train(remote)
+    train(remote, "upkeep", "ranking")
     assert stored(s3, remote) == {remote.store.head()["snapshot"]} != {first}
     assert not list(home.glob("cache/*"))
 
@@ -86,11 +95,12 @@ def test_damage_in_the_cache_is_mended_and_damage_in_the_bucket_is_reported(s3, 
             snapshot_files.fetch(remote, record)
 
 
-def test_an_earlier_snapshot_stands_in_for_a_damaged_one(trained):
-    earlier, before = trained.store.head()["snapshot"], Api(trained).apps("alice")
-    train(trained)
-    (trained.settings.home / "snapshots" / trained.store.head()["snapshot"] / "meta.json").unlink()
-    api = Api(trained)
+def test_an_earlier_snapshot_stands_in_for_a_damaged_one(small):
+    earlier, before = small.store.head()["snapshot"], Api(small).apps("alice")
+    assert before
+    train(small)
+    (small.settings.home / "snapshots" / small.store.head()["snapshot"] / "meta.json").unlink()
+    api = Api(small)
     assert (api.get("/readyz")["snapshot"], api.apps("alice")) == (earlier, before)
 
 
