@@ -5,7 +5,7 @@ from functools import partial
 import orjson
 import polars as pl
 
-from graph import audit
+from graph import audit, rules
 from graph.contacts import contact_id
 from graph.errors import NotFound
 from graph.imports import finish_imports
@@ -44,6 +44,7 @@ def erase(site: Installation, user: str, actor: str) -> None:
         tx.remove(CONTACT, "id", map(str, selves | (set(contacts) - set(still_called))))
         for own in (EXPIRED, INVENTORY):
             tx.remove(own, "user", [user])
+        rules.forget(tx, user, [*map(str, selves)])
         _scrub_log(tx, user)
 
         stones = [stone, *(tombstone(site, CONTACT, str(id)) for id in selves)]

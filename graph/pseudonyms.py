@@ -81,6 +81,7 @@ def pseudonymised(graph: Tables) -> Backup:
     )
     tables |= {edge: hidden(edge, graph[edge]) for edge in EDGES}
     tables |= _streams(tables[schema.CONTEXT_EVENT], secret)
+    tables |= {shape: graph[shape].clear() for shape in (schema.RULE, schema.HAS_RULE)}
     for activity, rows in undated.items():
         assert activity.total
         parts = packed(activity, hidden(activity.total, rows))

@@ -65,6 +65,7 @@ _OF_A_VERSION = (
 )
 _PERMISSIONS = Column("permissions", Kind.PERMISSIONS)
 
+LEAST_CONFIDENCE = 0.5  # below it, the same conditions could conclude two things
 CAUTIONS = ("relaxed", "normal", "strict")
 VERDICTS = ("malicious", "benign")
 OUTCOMES = ("accepted", "rejected", "missed", "outgoing")

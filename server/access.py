@@ -94,8 +94,8 @@ class Guard:
             self._count(rate, "requests", caller.role, caller.user or caller.key_id)
         if caller.role not in roles:
             raise Forbidden(f"This route is for: {', '.join(roles)}. You are: {caller.role}.")
-        names_a_user = caller.role == "token" and request.blueprint == "users"
-        if names_a_user and request.view_args != {"id": caller.user}:
+        names_a_user = caller.role == "token" and request.blueprint in ("users", "rules")
+        if names_a_user and (request.view_args or {}).get("id") != caller.user:
             raise Forbidden("This token is for another user.")
 
     def recognise(self, credential: str, request: Request) -> Caller | None:

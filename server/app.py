@@ -21,11 +21,17 @@ from server.problems import answer_errors
 from server.routes import BLUEPRINTS
 from server.shortcut import Shortcut
 from server.watching import ROUTE, watched
+from workers.habits.records import ID_LENGTH
 
 MAX_BODY_BYTES = 10 * 2**20
+_RULE = f"[0-9a-f]{{{ID_LENGTH}}}"
 _ENDINGS = (
     *("recommendations", "explanation", "tokens", "export", "preferences"),
-    *("similar", "safer", "permissions", "verdict", "category"),
+    *("similar", "safer", "permissions", "verdict", "category", "rules", f"rules/{_RULE}"),
+    *(
+        f"rules/{name}"
+        for name in ("confidence", "contacts", "decision", "apps", "ways", "timetable")
+    ),
 )
 
 
@@ -37,6 +43,10 @@ class _Id(BaseConverter):
 
     def to_python(self, value: str) -> str:
         return as_stored(value)
+
+
+class _Rule(BaseConverter):
+    regex = _RULE
 
 
 class _Json(JSONProvider):
@@ -57,7 +67,7 @@ def create_app(live: Follower) -> APIFlask:
     )
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.json = _Json(app)
-    app.url_map.converters["id"] = _Id
+    app.url_map.converters |= {"id": _Id, "rule": _Rule}
     app.url_map.merge_slashes = False
     app.extensions |= {"follower": live, "intake": Intake(live.site)}
     for blueprint in BLUEPRINTS:

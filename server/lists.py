@@ -1,9 +1,7 @@
 """Pages of apps, for the API and the command line alike."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
@@ -15,11 +13,13 @@ from recommender.context import LOCATION, clock_context
 from recommender.ranking.model import Model, Query, Ranked, Shelf
 from recommender.ranking.selection import NOTHING
 from server import cursors
+from server.habits.pulls import habit_at
 from server.limits import NO_LIMITS, Limits, narrowed
 from server.live.catalogue import Catalogue
 from server.live.follower import Follower
 from server.live.people import History
 from server.live.stage import Stage
+from server.times import local_time
 from workers.snapshots import Snapshot
 
 SAFEST_AMONG = 30  # `safest` sorts each run of this many apps, most relevant first
@@ -127,10 +127,15 @@ def _query(live: Follower, stage: Stage, user: str | None, n: int, situation: Si
     if user is not None and stage.is_erased(user):
         user = None
     context = {as_stored(k).lower(): as_stored(v) for k, v in situation.context.items()}
+    local = None
     if situation.time:
         named = None if user is None else stage.snapshot.timezones.get(user)
         zone = ZoneInfo(named) if named else live.site.settings.timezone
-        context = clock_context(_local_time(situation.time, zone)) | context
+        local = local_time(situation.time, zone)
+    habit = None
+    if user is not None and (local or context):
+        habit = habit_at(live, stage, user, local, context)
+    context = clock_context(local) | context if local else context
     category = as_stored(situation.category) if situation.category else None
     hidden, recent, dismissed, ignored = (
         _NO_HISTORY if user is None else stage.people.history(user, reachable=live.reachable)
@@ -145,6 +150,7 @@ def _query(live: Follower, stage: Stage, user: str | None, n: int, situation: Si
         dismissed,
         ignored,
         diversity=situation.diversity,
+        habit=habit,
     )
 
 
@@ -188,16 +194,3 @@ def _page(
             [*served, *[cursors.mark(model.apps[apps[at]]) for at in order[:end]]]
         )
     return {"items": items, "source": ranked.source, "next": cursor}
-
-
-def _local_time(text: str, zone: ZoneInfo) -> datetime:
-    """By the time's own offset, else on this zone's clock. `Z` says nothing of the clock."""
-    try:
-        if re.fullmatch(r"[0-9]{9,13}(\.[0-9]+)?", text):
-            number = float(text)
-            return datetime.fromtimestamp(number / 1000 if number > 1e11 else number, zone)
-        # A query string turns an unescaped plus into a space.
-        time = datetime.fromisoformat(re.sub(r"(:[0-9.]+) ([0-9:]+)$", r"\1+\2", text.upper()))
-        return time.astimezone(zone) if time.tzinfo is UTC and text[-1] in "Zz" else time
-    except ValueError, OverflowError:
-        raise InvalidInput("time: give ISO 8601, or epoch seconds or milliseconds.") from None

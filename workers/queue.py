@@ -25,6 +25,7 @@ JOBS = {
     "risk": ("classification",),
     "ranking": ("risk",),
     "affinity": ("classification",),
+    "habits": ("upkeep",),
 }
 EVALUATING = "evaluation"  # a run of one job, which waits for no other
 HELD = "Not published."  # begins the detail of a ranking job whose model was clearly worse

@@ -9,8 +9,8 @@ from cli.sample.people import PLACES, TIMEZONE, Person
 
 type Row = dict[str, object]
 
-_END = date(2026, 12, 14)
-_DAYS = [_END - timedelta(days) for days in range(28, 0, -1)]
+END = date(2026, 12, 14)
+_DAYS = [END - timedelta(days) for days in range(28, 0, -1)]
 _WAKING_HOURS = range(7, 23)
 
 

@@ -8,7 +8,7 @@ from operator import itemgetter
 from pathlib import Path
 from random import Random
 
-from cli.sample import events
+from cli.sample import events, habits
 from cli.sample.catalogue import app_rows, invent_apps
 from cli.sample.people import ONLY_CALLS, ONLY_VISITS, PLACES, TIMEZONE, invent_people
 
@@ -18,7 +18,7 @@ def write_sample(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, rows in _tables(Random(2026)).items():
         with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
-            writer = csv.DictWriter(file, rows[0])
+            writer = csv.DictWriter(file, max(rows, key=len))
             writer.writeheader()
             writer.writerows(rows)
 
@@ -55,7 +55,14 @@ def _tables(random: Random) -> dict[str, list[events.Row]]:
             [app for app in crowd[0].apps if sum(app in p.apps for p in crowd) < 20]
         )
         installs = _log([installs, events.craze(app, crowd, random)])
-    return tables | {"installs": installs, "feedback": feedback}
+    steady = people[habits.CREATURE_OF_HABIT]
+    return tables | {
+        "installs": installs,
+        "feedback": feedback,
+        "calls": _log([tables["calls"], habits.calls(steady, random)]),
+        "usage": _log([tables["usage"], habits.usage(steady, random)]),
+        "context": _log([habits.context(steady)]),
+    }
 
 
 def _log(lives: Iterable[Iterable[events.Row]]) -> list[events.Row]:

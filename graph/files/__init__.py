@@ -2,7 +2,7 @@
 
 from graph.files.options import ReadOptions
 from graph.files.reading import Reading, as_stored
-from graph.files.sources import read, read_records, sheet_names
+from graph.files.sources import read, read_as, read_records, sheet_names
 from graph.files.writing import csv_text, write_table
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "as_stored",
     "csv_text",
     "read",
+    "read_as",
     "read_records",
     "sheet_names",
     "write_table",

@@ -112,6 +112,19 @@ def read(
     return readings
 
 
+def read_as(path: Path, table: Table, options: ReadOptions) -> Reading:
+    """One file or sheet of a table that is not imported."""
+    if webencodings.lookup(options.encoding) is None:
+        raise InvalidInput(f"The encoding {options.encoding} is unknown. Try windows-1252.")
+    with _naming(path.name):
+        limit(path.stat().st_size, MAX_BYTES, "bytes")
+    headers = {each: Header(each, options.rename) for each in (table, *TABLES.values())}
+    first, *others = _read_file(path, path.name, table, headers, options)
+    if others:
+        raise OptionNeeded(f"{path.name} has several sheets that fit.", "Name one with {sheet}.")
+    return first
+
+
 def sheet_names(path: Path) -> list[str]:
     """Those of a workbook. Any other file has none."""
     with _naming(path.name):

@@ -1,4 +1,4 @@
-"""What a request raises in a list: recent or named apps, its context, and trends."""
+"""What a request raises in a list: recent or named apps, its context, a habit, and trends."""
 
 from collections.abc import Mapping
 
@@ -7,11 +7,12 @@ import numpy as np
 from recommender.context import LOCATION, normal_value
 from recommender.ranking.boosts import OVERSHOOT, Pull, related, strongest_of, strongest_pull
 from recommender.ranking.person import Person
-from recommender.ranking.query import Boost, Ints, Query
+from recommender.ranking.query import Boost, Habit, Ints, Query
 from recommender.ranking.tables import Names, Tables, find
 
 # Recent apps pull by their share of the person's apps. On held-out apps, more did harm.
 LEAST_SAY = 0.3
+HABIT_SAY = 0.3
 
 
 class Lifts:
@@ -45,7 +46,18 @@ class Lifts:
             amounts = person.top - person.look_up(apps)[0] + 2 * OVERSHOOT + strengths
             lifts.append(Boost("trend", apps, amounts.astype(np.float64), causes))
         lifts += [p.boost(name, person.look_up(p.apps)[0], person.top) for name, p in pulls.items()]
+        if query.habit:
+            pull = self._habit(query.habit)
+            lift = pull.boost("habit", person.look_up(pull.apps)[0], person.top)
+            lifts.append(lift._replace(when=query.habit.when))
         return tuple(lift for lift in lifts if len(lift.apps))
+
+    def _habit(self, habit: Habit) -> Pull:
+        """The app itself, which they may lack if they wrote the rule, and what goes with it."""
+        app, pulls = np.array([habit.app], np.int32), related(self._tables, [habit.app]).values()
+        others = (pull._replace(strengths=HABIT_SAY * pull.strengths) for pull in pulls)
+        pull = strongest_of([Pull(app, np.ones(1), app), *others])
+        return pull._replace(strengths=habit.confidence * pull.strengths)
 
     def _trend(self, place: str | None) -> Pull:
         """Everybody's, where no place is named."""

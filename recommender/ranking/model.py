@@ -99,7 +99,7 @@ class Model:
         person = Person(self._tables, user)
         hidden = {*query.hidden.tolist(), *query.recent, *query.like}
         lifts: tuple[Boost, ...] = ()
-        if query.recent or query.context or query.like or query.trending:
+        if query.recent or query.context or query.like or query.trending or query.habit:
             lifts = self._lifts.of(query, person)
         boosts = lifts
         if query.dismissed or query.ignored:

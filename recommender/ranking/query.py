@@ -19,6 +19,14 @@ class Shelf:
     risk: NDArray[np.float32]  # 0 to 1
 
 
+class Habit(NamedTuple):
+    """The app that one of the person's rules names for this moment."""
+
+    app: int
+    confidence: float
+    when: str  # the rule's conditions in words, such as "on Tue 17:30-18:45"
+
+
 @dataclass(frozen=True, slots=True)
 class Query:
     user: str | None
@@ -32,6 +40,7 @@ class Query:
     like: tuple[int, ...] = ()  # apps that the caller names, in place of a person's own
     diversity: float = 0  # 0 to 1
     trending: bool = False
+    habit: Habit | None = None
 
 
 class Boost(NamedTuple):
@@ -41,6 +50,7 @@ class Boost(NamedTuple):
     apps: Ints  # ascending
     amounts: Floats
     causes: Ints
+    when: str = ""  # of a habit
 
 
 class Ranked(NamedTuple):

@@ -38,7 +38,7 @@ _CLOCK = {
 
 
 class Explainer:
-    """Personal reasons come first, by strength. Popularity, true for everybody, comes last."""
+    """A habit comes first, then personal reasons by strength. Popularity comes last."""
 
     def __init__(self, tables: Tables, names: Names) -> None:
         self._tables = tables
@@ -95,10 +95,12 @@ class Explainer:
                 contributions["text"] = text
                 if text > NOTABLE:
                     said.append((text, self._cause("text", described, app, allowed)))
-            for name, amount, cause in boosts:
+            for name, amount, cause, when in boosts:
                 contributions[name] = contributions.get(name, 0.0) + amount
                 base += amount
-                if amount > NOTABLE:
+                if amount > NOTABLE and name == "habit":
+                    said.append((np.inf, self._habit(cause, app, when, allowed)))
+                elif amount > NOTABLE:
                     said.append((amount, self._cause(name, cause, app, allowed)))
             contributions["risk"] = score - base
             said.sort(reverse=True)
@@ -119,6 +121,12 @@ class Explainer:
         if first >= 0 and allowed[first]:
             return f"Often used with {names[first]}"
         return "Often used with apps like yours"
+
+    def _habit(self, used: int, listed: int, when: str, allowed: memoryview) -> str:
+        if used == listed:
+            return f"Your rules call for it {when}"
+        app = f"{self._names.app_names[used]}, which" if allowed[used] else "an app that"
+        return f"Goes with {app} you use {when}"
 
     def _cause(self, name: str, cause: int, listed: int, allowed: memoryview) -> str:
         names = self._names
@@ -143,12 +151,12 @@ class Explainer:
         return _CLOCK.get((key, value), f"Often used when {key} is {value}")
 
 
-def _boosted(ranked: Ranked, at: list[int]) -> Sequence[Sequence[tuple[str, float, int]]]:
-    """For each position, the name, amount and cause of its boosts."""
-    found: list[list[tuple[str, float, int]]] = [[] for _ in at]
-    for boost in ranked.boosts:
-        entries = find(boost.apps, ranked.apps.take(at)).tolist()
+def _boosted(ranked: Ranked, at: list[int]) -> Sequence[Sequence[tuple[str, float, int, str]]]:
+    """For each position, the name, amount, cause and `when` of its boosts."""
+    found: list[list[tuple[str, float, int, str]]] = [[] for _ in at]
+    for name, apps, amounts, causes, when in ranked.boosts:
+        entries = find(apps, ranked.apps.take(at)).tolist()
         for row, entry in zip(found, entries, strict=True):
             if entry >= 0:
-                row.append((boost.name, boost.amounts.item(entry), boost.causes.item(entry)))
+                row.append((name, amounts.item(entry), causes.item(entry), when))
     return found

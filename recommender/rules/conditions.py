@@ -9,7 +9,7 @@ from math import inf
 type Value = str | float
 type Facts = Mapping[str, Value]
 
-_BARE = re.compile(r"\w[\w./:+-]*")
+_BARE = re.compile(r"#?\w[\w./:+-]*")
 _KEYWORDS = {"if", "and", "then", "is", "not", "or", "one", "of", "unknown", "always"}
 
 

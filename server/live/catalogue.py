@@ -56,6 +56,10 @@ class Catalogue:
         app = self.find(id)
         return app is not None and app["withheld"] != "not_offered"
 
+    def is_unsafe(self, id: str) -> bool:
+        app = self.find(id)
+        return app is not None and app["withheld"] not in (None, "not_offered")
+
     def card(self, at: int) -> dict[str, Any]:
         """For an app that the shelf allows."""
         cards = self._cards

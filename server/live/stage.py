@@ -10,6 +10,7 @@ from graph.stores.base import Entry, refuse_during_restore
 from graph.writes.people import tombstone
 from server.live.catalogue import Catalogue
 from server.live.people import People
+from server.live.rulebooks import Rulebooks
 from workers.snapshots import Snapshot
 
 MAX_REPLAY = 50_000  # entries; further behind than this, it is quicker to ask the graph
@@ -25,6 +26,7 @@ class Stage:
         self.catalogue = Catalogue(site.store, snapshot.model if snapshot else None)
         self.position: int = snapshot.position if snapshot else self.catalogue.position
         self.people = People(site.store, snapshot.model) if snapshot else None
+        self.rulebooks = Rulebooks(site)
         self.outdated = False
         self._erased: frozenset[str] = frozenset()
         self._erased_at = self.position
@@ -68,6 +70,8 @@ class Stage:
         for entry in (entry for entry in unseen if entry.kind == "preferences"):
             for user, now in entry.data.items():
                 self.preferences[user] = Preferences(now["caution"], tuple(now["ruled_out"]))
+        if "rules" in kinds:
+            self.rulebooks.note_edits(u for e in unseen if e.kind == "rules" for u in e.data)
         for entry in entries:
             if entry.kind == "events" and self.people:
                 for user, states in entry.data.items():
@@ -77,7 +81,7 @@ class Stage:
                     self.people.note_showings(user, showings)
             elif entry.kind == "import" and _HOLDINGS.intersection(entry.data):
                 self._distrust_holdings()
-        self.outdated |= bool(kinds & {"import", "apps", "snapshot"})
+        self.outdated |= bool(kinds & {"import", "apps", "snapshot", "habits"})
         self.position = entries[-1].position
 
     def _skip_to(self, position: int) -> None:
@@ -103,5 +107,6 @@ class Stage:
         self._erased = frozenset(self._site.store.scan(TOMBSTONE)["id"])
         self._erased_at = erased_at
         self.preferences = {u: p for u, p in self.preferences.items() if not self.is_erased(u)}
+        self.rulebooks.forget()
         if self.people:
             self.people.forget(self.is_erased)

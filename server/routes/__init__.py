@@ -12,6 +12,7 @@ from server.routes import (
     lists,
     quality,
     rule_tables,
+    rules,
     users,
     widget,
 )
@@ -20,6 +21,7 @@ BLUEPRINTS = [
     each.blueprint
     for each in (
         users,
+        rules,
         lists,
         apps,
         fleet,

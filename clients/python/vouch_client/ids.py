@@ -7,6 +7,7 @@ from urllib.parse import quote
 _ROUTES = (
     "recommendations|explanation|tokens|export|preferences"
     "|similar|safer|permissions|verdict|category"
+    "|rules(/(confidence|contacts|decision|apps|ways|timetable|[0-9a-f]{10}))?"
 )
 _FAULTS = {
     r"\A\Z": "is empty",

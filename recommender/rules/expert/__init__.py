@@ -16,6 +16,7 @@ from recommender.rules.expert.results import (
 )
 from recommender.rules.expert.scanner import RuleError
 from recommender.rules.expert.stored import conditions_from_json, conditions_to_json
+from recommender.rules.expert.times import parse_moment
 
 __all__ = [
     "REASONS",
@@ -32,6 +33,7 @@ __all__ = [
     "conditions_from_json",
     "conditions_to_json",
     "parse",
+    "parse_moment",
     "respelled",
     "same_habit",
 ]

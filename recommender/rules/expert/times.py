@@ -2,8 +2,8 @@
 
 import re
 
-from recommender.rules.expert.scanner import Scanner
-from recommender.rules.week import DAY, DAYS, During
+from recommender.rules.expert.scanner import RuleError, Scanner
+from recommender.rules.week import DAY, DAYS, WEEK, During
 
 EXAMPLE = "days or hours, such as Mon-Fri, 22:00-07:00 or Tuesday 5pm-6:30pm"
 
@@ -39,6 +39,17 @@ def when(scanner: Scanner) -> During:
     if not days and not hours:
         raise scanner.expected(EXAMPLE)
     return During(days or _EVERY_DAY, *hours or (0, DAY))
+
+
+def parse_moment(text: str) -> int:
+    """The minute of the week of one day and time, as in Tue 17:45."""
+    scanner = Scanner(text)
+    days = _days(scanner)
+    scanner.take(r",|at\b")
+    minute = _minute(_clock(scanner))
+    if len(days) != 1 or scanner.take(".+"):
+        raise RuleError("Give one day and one time, as in Tue 17:45.")
+    return (days[0] * DAY + minute) % WEEK
 
 
 def one_side(scanner: Scanner, later: bool) -> During:
