@@ -8,13 +8,14 @@ import polars as pl
 import webencodings
 
 from cli.output import say
-from graph.errors import InvalidInput, OptionNeeded
+from graph.errors import InvalidInput, NotFound, OptionNeeded
 from graph.files import read
 from graph.installation import Installation
 from graph.schema import USER
 from server.limits import app_ids
-from server.lists import Page, Paging, Situation, anonymous, recommend
+from server.lists import Page, Paging, Situation, anonymous, recommend, similar
 from server.live.follower import Follower
+from server.reports.safer import safer_than
 
 _COLUMNS = pl.Schema(
     {
@@ -61,6 +62,19 @@ def anonymous_list(
     return _checked(_table([(None, page)]), situation)
 
 
+def likes(site: Installation, id: str, n: int, *, safer: bool) -> pl.DataFrame:
+    live = _loaded(site, warn=False)
+    if live.stage.catalogue.find(id) is None:
+        raise NotFound(f'There is no app "{id}".')
+    if safer:
+        items = [item | {"score": item["similarity"]} for item in safer_than(live, id, n)]
+        if not items:
+            say("No app of the same purpose is known to be clearly safer.")
+    else:
+        items = similar(live, id, Paging(n))["items"]
+    return _table([(None, {"items": items, "source": None})]).drop("user", "source")
+
+
 def ids_in(file: Path) -> list[str]:
     """One to a line in a .txt file; otherwise the `id` column of a table of apps."""
     advice = "Give a table with that column, or a .txt file in UTF-8 with an id on each line."
@@ -80,10 +94,10 @@ def ids_in(file: Path) -> list[str]:
     return reading.frame["id"].to_list()
 
 
-def _loaded(site: Installation) -> Follower:
+def _loaded(site: Installation, *, warn: bool = True) -> Follower:
     live = Follower(site)
     live.load()
-    if live.snapshot_fault and live.stage.snapshot:
+    if warn and live.snapshot_fault and live.stage.snapshot:
         say(f"{live.snapshot_fault} These lists come from the one before. Run `vouch train`.")
     return live
 

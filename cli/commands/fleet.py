@@ -63,7 +63,7 @@ def similar(
     format: Format = "table",
 ) -> None:
     """List apps like one, the most alike first."""
-    from cli.likes import likes
+    from cli.lists import likes
     from cli.output import show
     from graph.installation import Installation
 
