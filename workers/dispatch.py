@@ -11,16 +11,18 @@ import polars as pl
 from graph.installation import Installation
 from graph.settings import Settings
 from workers.queue import ACTIVE, JOBS, hand_back, read_jobs, reclaim, request_run, runnable
-from workers.runner import worker_name
+from workers.runner import WATCHED, worker_name
 
 _POLL_SECONDS = 0.2
 _WAKE_SECONDS = 5
 
 
 class Dispatcher:
-    def __init__(self, site: Installation, log_level: str) -> None:
+    def __init__(self, site: Installation, log_level: str, *, watched: bool = False) -> None:
+        """If it is `watched`, the caller tells how each job ended, and the child need not."""
         self._site = site
         self._log_level = log_level
+        self._options = [WATCHED] if watched else []
         self._child: subprocess.Popen[bytes] | None = None
         self._woken = -float("inf")
 
@@ -33,7 +35,7 @@ class Dispatcher:
             return
         if not self._site.settings.redis_url:
             self._child = subprocess.Popen(
-                [sys.executable, "-P", "-m", "workers.runner"],
+                [sys.executable, "-P", "-m", "workers.runner", *self._options],
                 env=os.environ | self._site.settings.environment(log_level=self._log_level),
             )
         elif time.monotonic() - self._woken > _WAKE_SECONDS:
@@ -67,7 +69,7 @@ def train(
 ) -> pl.DataFrame:
     """Run these jobs and wait. `watch` is shown the run's jobs as they change."""
     run = request_run(site.store, names, forced=forced)
-    dispatcher = Dispatcher(site, "error")
+    dispatcher = Dispatcher(site, "error", watched=True)
     try:
         while True:
             jobs = site.store.read(read_jobs)

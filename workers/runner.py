@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from graph.installation import Installation
 from workers import logs
 from workers.queue import MAX_ATTEMPTS, Lease, LeaseLost, claim, hand_back
 
+WATCHED = "--watched"  # the child then logs only crashes, whose tracebacks are kept nowhere else
 _LEVELS = {"succeeded": logging.INFO, "queued": logging.WARNING, "failed": logging.ERROR}
 _log = logging.getLogger("vouch.jobs")
 
@@ -75,6 +77,8 @@ def _main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Installation() as site, suppress(Unavailable):
         logs.configure(site.settings.log_level)
+        if WATCHED in sys.argv:
+            _log.addFilter(lambda record: bool(record.exc_info))
         try:
             work(site)
         except KeyboardInterrupt:

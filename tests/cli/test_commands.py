@@ -85,6 +85,12 @@ def test_a_verdict_and_an_erasure_take_effect(vouch, embedded):
     assert [row["action"] for row in vouch.table("audit-trail", "-n", 2)] == ["erasure", "verdict"]
 
 
+def test_a_job_that_fails_is_told_of_once_and_in_words(vouch):
+    [line] = vouch("evaluate", status=1).stderr.splitlines()
+    assert line.startswith("Error: ")
+    assert "could be tested" in line
+
+
 def test_keys_are_made_listed_and_revoked(vouch):
     key = vouch("keys", "create", "--role", "researcher", "--name", "lab").stdout
     assert re.fullmatch(r"\S+\n", key)
