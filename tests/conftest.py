@@ -30,11 +30,12 @@ def pytest_addoption(parser):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests share a process if they share the one Neo4j, or else a file."""
+    """Tests share a process if they share the one Neo4j or the client's server, or else a file."""
     for item in items:
         given = item.callspec.params.values() if hasattr(item, "callspec") else ()
         shared = "neo4j_uri" in item.fixturenames or any(value == "neo4j" for value in given)
-        item.add_marker(pytest.mark.xdist_group("neo4j" if shared else item.path.stem))
+        group = "client" if item.path.match("clients/test_python_*") else item.path.stem
+        item.add_marker(pytest.mark.xdist_group("neo4j" if shared else group))
     items.sort(key=_turn)
 
 

@@ -24,7 +24,7 @@ from server.app import create_app
 from server.lists import Paging, Situation
 from server.live.follower import Follower
 from tests.forked import run_forked
-from workers.queue import JOBS, read_jobs, request_run
+from workers.queue import JOBS, claim, read_jobs, request_run
 from workers.runner import work
 
 
@@ -53,6 +53,13 @@ def train(site, *names):
     work(site)
     jobs = site.store.read(read_jobs).filter(run=run)
     assert set(jobs["state"]) == {"succeeded"}, jobs.select("name", "detail").rows()
+
+
+def hold_up(site, *names):
+    """Have another worker sit on jobs of these names, so that later ones wait behind them."""
+    for name in names:
+        request_run(site.store, [name])
+        claim(site, "elsewhere")
 
 
 class Api:

@@ -6,15 +6,19 @@ from threading import Thread
 import pytest
 from vouch_client import Client
 
+from graph.installation import Installation
+from graph.settings import Settings
 from tests.clients.proxy import Proxy
-from tests.support import Vouch
+from tests.support import Vouch, hold_up
 
 
 @pytest.fixture(scope="session")
 def http(tmp_path_factory, sample_home):
     """An administrator's plain HTTP client, to check what the one under test says and does."""
     home = shutil.copytree(sample_home, tmp_path_factory.mktemp("client") / "home")
-    with Vouch(home) as vouch:
+    with Installation(Settings(home=home)) as site:
+        hold_up(site, "segments")  # a run that is asked for goes no further than the tests wait
+    with Vouch(home, train_gap_minutes=600, job_lease_seconds=3600) as vouch:
         yield vouch.serve(vouch.key("admin"))
 
 

@@ -19,6 +19,7 @@ from graph.installation import Installation
 from graph.keys import create_key
 from graph.records import JOB
 from graph.settings import Settings
+from server.routes.jobs import start_training
 from tests.deployment.compose import ROOT, read_services
 from tests.support import Vouch, eventually, free_port
 from workers.queue import ACTIVE, read_jobs
@@ -136,11 +137,12 @@ class Stack:
         answer = eventually(lambda: (sent := self.api.post("/v1/jobs")).is_success and sent)
         return answer.json()["items"][0]["run"]
 
-    def catch(self, name):
+    def catch(self, name, *, alone=False):
         """A new run's job of this name while it is running, and the worker that has it."""
         while True:
             self.settle()
-            begun = self._await_start(self.request_run(), name)
+            run = start_training(self.site, [name]) if alone else self.request_run()
+            begun = self._await_start(run, name)
             if begun["state"] == "running":
                 group = os.getpgid(int(begun["worker"].rpartition(":")[2]))
                 return begun, next(w for w in self.workers if w.process.pid == group)

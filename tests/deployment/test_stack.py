@@ -151,7 +151,7 @@ def test_a_frozen_worker_loses_its_job_and_publishes_nothing_when_it_wakes(stack
         return tx.one(JOB, job["id"])["state"] == "running" and not lock_is_awaited(stack)
 
     while True:
-        job, worker = stack.catch("ranking")
+        job, worker = stack.catch("ranking", alone=True)
         if stack.site.store.write(freeze):
             break
         worker.signal(signal.SIGCONT)
@@ -168,7 +168,7 @@ def test_a_frozen_worker_loses_its_job_and_publishes_nothing_when_it_wakes(stack
 
 def test_a_worker_that_is_stopped_hands_its_job_back_at_once(stack):
     while True:
-        job, worker = stack.catch("ranking")
+        job, worker = stack.catch("ranking", alone=True)
         worker.process.terminate()
         assert worker.process.wait(60) == 0
         state, attempts = stack.jobs(id=job["id"]).select("state", "attempts").row(0)

@@ -44,7 +44,14 @@ def log_in(page, server, path="/"):
 
 @pytest.fixture
 def console(page, server):
-    return log_in(page, server)
+    """At the overview. The first to want it logs in, and the others take its cookie."""
+    if cookies := getattr(server, "login", None):
+        page.context.add_cookies(cookies)
+        page.open = lambda path: page.goto(f"{server.base_url}{path}")
+        page.open("/")
+    else:
+        server.login = log_in(page, server).context.cookies()
+    return page
 
 
 def press(page, name):

@@ -61,7 +61,7 @@ def test_the_place_and_the_time_adjust_the_list(api):
 
 def test_a_time_is_read_by_its_own_offset_or_else_on_the_users_clock(api):
     load(api.site, users="id,timezone\nalice,Asia/Tokyo")
-    train(api.site)
+    train(api.site, "ranking")
     api.sync()
 
     def at(time):

@@ -4,16 +4,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-from workers.queue import EVALUATING, claim, request_run
+from tests.support import hold_up
+from workers.queue import EVALUATING
 
 CHECKS = "not_a_server_error,content_type_conformance,response_schema_conformance"
 
 
 def test_schemathesis_finds_no_fault(vouch, trained, tmp_path):
     # Jobs that it asks for wait behind these, or the server would train from start to end.
-    for job in ("upkeep", EVALUATING):
-        request_run(trained.store, [job])
-        claim(trained, "elsewhere")
+    hold_up(trained, "upkeep", EVALUATING)
     vouch.home = trained.settings.home
     vouch.settings = {"train_gap_minutes": 60, "job_lease_seconds": 3600}
     key = vouch.key("admin")

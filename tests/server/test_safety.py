@@ -51,7 +51,7 @@ def test_a_blocklist_takes_effect_without_retraining(api):
 def test_a_rollback_cannot_undo_a_verdict(api):
     first = api.apps("alice")[0]
     api.judge(first, "malicious")
-    train(api.site)
+    train(api.site, "ranking")
     history = api("POST", "/v1/snapshots/rollback").json["items"]
     assert [snapshot["current"] for snapshot in history] == [False, True]
     assert api.get("/readyz")["snapshot"] == history[1]["id"]
