@@ -15,6 +15,7 @@ from graph.installation import Installation
 from graph.records import BLOCK, INVENTORY, VERSION
 from graph.versions import with_requests
 from graph.whole import Tables, read_whole
+from graph.writes import rule_rows
 from graph.writes.blocks import digests_of
 from graph.writes.inventory_rows import as_table
 from graph.writes.totals import PAIR, has_expired_part, undated_rows
@@ -38,6 +39,7 @@ def export(site: Installation, folder: Path, suffix: str = "csv") -> dict[str, i
         "blocklist": (tables.BLOCKLIST, _blocklist(graph)),
         "inventories": (tables.INVENTORIES, _inventories(graph)),
         "users": (tables.USERS, users),
+        "rules": (tables.RULES, rule_rows.as_table(graph[schema.RULE], _handles(graph))),
         "locations": (tables.LOCATIONS, graph[schema.LOCATION]),
         **{name: (each.table, _activity(each, graph)) for name, each in ACTIVITIES.items()},
     }
@@ -87,14 +89,16 @@ def _activity(activity: Activity, graph: Tables) -> pl.DataFrame:
     rows = pl.concat([events, rest], how="diagonal").sort(*PAIR, "time", maintain_order=True)
     target = pl.col("target")
     if activity.event.target is schema.CONTACT:
-        # Another installation hashes with another key, so a user is named where they were.
-        handles = graph[schema.USER].unique("handle", keep="first")
-        target = target.replace_strict(
-            handles["handle"], handles["id"], default=HASHED + target, return_dtype=pl.String
-        )
+        handles = _handles(graph)
+        target = target.replace_strict(handles, default=HASHED + target, return_dtype=pl.String)
     return rows.with_columns(
         target.alias(activity.target), own_id(), user="source", time=_iso_time()
     )
+
+
+def _handles(graph: Tables) -> dict[str, str]:
+    """Another installation hashes with another key, so a user is named where they were."""
+    return dict(graph[schema.USER].unique("handle", keep="first").select("handle", "id").rows())
 
 
 def _reactions(graph: Tables) -> pl.DataFrame:

@@ -20,6 +20,12 @@ def put_rules(tx: Transaction, rules: pl.DataFrame) -> None:
     tx.upsert(HAS_RULE, rules.select(source="user", target="id"))
 
 
+def relearn_soon(tx: Transaction, users: Ids) -> None:
+    """Have the next training learn their habits again, although their cases are the same."""
+    known = tx.find(HABITS, "id", users, ["id"])
+    tx.upsert(HABITS, known.with_columns(digest=pl.lit(None, pl.String)))
+
+
 def numbered_contacts(tx: Transaction, users: Ids) -> pl.DataFrame:
     """Their CALLED edges with a `number`, by first call, which later calls do not change."""
     called = tx.neighbours(CALLED, users, ("source", "target", "count", "seconds", "first", "last"))

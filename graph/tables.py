@@ -115,6 +115,7 @@ USERS = Table(
         Column("timezone", Kind.TIMEZONE),
         Column("caution", Kind.CHOICE, choices=CAUTIONS),
         Column("rule_out", Kind.LIST),
+        Column("rule_confidence", Kind.NUMBER, bounds=(LEAST_CONFIDENCE, 1)),
     ),
 )
 LOCATIONS = Table(
@@ -186,12 +187,22 @@ FEEDBACK = Table(
         _EVENT_ID,
     ),
 )
+# The rules that people have written, disabled or deleted, as an export writes them.
+RULES = Table(
+    "rules",
+    (
+        _USER,
+        Column("rule", Kind.TEXT, required=True),
+        Column("state", Kind.CHOICE, required=True, choices=("active", "disabled", "deleted")),
+        Column("vouch_rule", Kind.TEXT, required=True),
+    ),
+)
 
 # In the order in which an import applies them: nodes, then what people did.
 TABLES = {
     t.name: t
     for t in (
         *(APPS, VERSIONS, BLOCKLIST, USERS, LOCATIONS),
-        *(INSTALLS, INVENTORIES, USAGE, CALLS, VISITS, CONTEXT, FEEDBACK),
+        *(INSTALLS, INVENTORIES, USAGE, CALLS, VISITS, CONTEXT, FEEDBACK, RULES),
     )
 }

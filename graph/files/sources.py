@@ -31,6 +31,7 @@ from graph.tables import (
     CONTEXT,
     INSTALLS,
     INVENTORIES,
+    RULES,
     TABLES,
     VERSIONS,
     Table,
@@ -61,7 +62,7 @@ _NO_TABLE = (
     "or move it away.",
 )
 # Their names may also describe a file of another table, as in apps-blocklist.csv.
-_LESSER = (VERSIONS, BLOCKLIST, INVENTORIES)
+_LESSER = (VERSIONS, BLOCKLIST, INVENTORIES, RULES)
 _DEFAULTS = ReadOptions()
 
 
@@ -301,8 +302,8 @@ def _read_workbook(
     with _naming(name):
         for title in book:
             table = _named(title)
-            # A sheet called Versions or Context may as well be about the workbook itself.
-            if table and (table not in (VERSIONS, CONTEXT) or fits(title, table)):
+            # A sheet called Versions, Context or Rules may as well be about the workbook itself.
+            if table and (table not in (VERSIONS, CONTEXT, RULES) or fits(title, table)):
                 if stated in (None, table):
                     chosen[title] = table
             elif any(

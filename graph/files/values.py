@@ -88,7 +88,7 @@ def complaint(column: Column) -> str:
     name = f"at most {MAX_ID_LENGTH} characters on one line, with no control characters"
     return {
         Kind.TIME: f"is not a time from {FIRST_YEAR} to {LAST_YEAR}, such as 2026-03-04T09:30Z.",
-        Kind.NUMBER: f"is not a number from {low:,.0f} to {high:,.0f}.",
+        Kind.NUMBER: f"is not a number from {low:,.15g} to {high:,.15g}.",
         Kind.COUNT: f"is not a whole number from {low:,.0f} to {high:,.0f}.",
         Kind.FLAG: "is not true or false.",
         Kind.CHOICE: f"is not one of {', '.join(column.choices)}.",

@@ -11,6 +11,7 @@ from graph.writes.catalogue import write_apps, write_locations
 from graph.writes.inventory_rows import write_inventories
 from graph.writes.people import write_users
 from graph.writes.preparation import prepare
+from graph.writes.rule_rows import write_rules
 from graph.writes.versions import write_versions
 
 __all__ = ["prepare", "write"]
@@ -33,6 +34,8 @@ def write(
             return write_activity(site, tx, INSTALLS, rows, ("source", "device"))
         case "locations":
             write_locations(tx, rows)
+        case "rules":
+            return write_rules(site, tx, rows)
         case "users":
             return write_users(site, tx, rows)
         case _:

@@ -8,7 +8,8 @@ from graph.activities import ACTIVITIES, ID_SEPARATOR, Activity
 from graph.contacts import contact_ids, hide_numbers, hide_numbers_in_text
 from graph.files.reading import as_typed
 from graph.installation import Installation
-from graph.tables import APPS, BLOCKLIST, CAUTIONS, INVENTORIES, USERS, VERSIONS, Kind, Table
+from graph.tables import APPS, BLOCKLIST, CAUTIONS, INVENTORIES, RULES, USERS, VERSIONS, Kind, Table
+from graph.writes import rule_rows
 from graph.writes.blocks import entries
 from graph.writes.inventory_rows import as_records
 from graph.writes.version_rows import newest, normalised
@@ -16,6 +17,8 @@ from graph.writes.version_rows import newest, normalised
 
 def prepare(site: Installation, table: Table, rows: pl.DataFrame) -> pl.DataFrame:
     """Hash contacts, identify events, and merge rows that describe the same node."""
+    if table is RULES:
+        return rule_rows.as_records(site, rows)
     rows = rows.drop("row").with_columns(
         hide_numbers(site, rows["extra"]),
         *(contact_ids(site, rows[c.name]) for c in table.columns if c.kind is Kind.CONTACT),

@@ -12,13 +12,14 @@ from graph.activities import ID_SEPARATOR
 from graph.errors import InvalidInput, NotFound
 from graph.holdings import holdings
 from graph.installation import Installation
-from graph.records import HABITS
-from graph.rules import put_rules
+from graph.rules import put_rules, relearn_soon
 from graph.schema import RULE, USER
 from graph.stores import Transaction
 from graph.tables import LEAST_CONFIDENCE
 from graph.writes.people import meet_users
+from recommender.rules.conditions import Between
 from recommender.rules.expert import RuleError, parse, respelled, same_habit
+from recommender.rules.expert.matching import ALWAYS_TEXT
 from recommender.rules.rule import APP, CONTACT, Rule
 from recommender.rules.week import TIME
 from server.habits.facts import stored_value
@@ -55,11 +56,10 @@ def change_rule(
         if enabled is not None:
             kept = replace(kept, state="active" if enabled else "disabled")
         if kept.origin == "own":
-            _put(tx, book, replace(kept, rule=rule, edited=datetime.now(UTC)) if rule else kept)
+            _put(tx, book, replace(kept, rule=rule or kept.rule, edited=datetime.now(UTC)))
         elif kept.state == "active":
             _put(tx, book, replace(kept, edited=None))
-            if tx.one(HABITS, user):
-                tx.put(HABITS, id=user, digest=None)  # the next training brings it up to date
+            relearn_soon(tx, [user])
         else:
             _refuse(tx, book, kept)
         return id
@@ -137,6 +137,11 @@ def _typed(
         raise InvalidInput(str(error)) from None
     if rule.attribute == CONTACT:
         raise InvalidInput("A rule cannot conclude who is calling. Conclude a circle instead.")
+    for test in rule.conditions:
+        if isinstance(test, Between) and test.attribute in ALWAYS_TEXT:
+            raise InvalidInput(
+                f"{test.attribute} is not a number. Write `{test.attribute} is ...`."
+            )
     for name in {rule.attribute, *(test.attribute for test in rule.conditions)} - {TIME}:
         rule = respelled(rule, name, partial(stored_value, site, book, name))
     rule = respelled(rule, APP, partial(_app, catalogue, tx, book.user))

@@ -14,6 +14,7 @@ from graph.installation import Installation
 from graph.schema import CALLED, USED, USER, VISITED
 from graph.settings import Settings
 from graph.stores.base import SHAPES
+from tests.graph.formats.make import decisions
 from tests.support import Api, every_list, rows, train
 from workers.backups import bring_back
 
@@ -30,6 +31,8 @@ def assert_whole(site, fixture):
         found = json.loads(json.dumps(rows(site, shapes[name], *table["columns"]), default=str))
         assert found == table["rows"] != [], name
     assert [list(row[:2]) for row in every_list(site)] == expected["lists"]
+    if "decisions" in expected:
+        assert decisions(site) == expected["decisions"]
     assert Api(site)("GET", "/v1/audit-trail", key=expected["key"]).status_code == 200
 
     # Events' ids, contacts' hashes and tombstones still match those of the original files.

@@ -9,6 +9,7 @@ from server.access import FAILED_LOGINS_A_MINUTE
 from tests.support import Api
 
 APP = "org.example.dosewise"
+RULES = "/v1/users/alice/rules"
 EVENTS = {"events": [{"type": "click", "user": "alice", "app": APP}]}
 ROLES = ("nobody", "other token", "token", "researcher", "service", "admin")
 ANYONE = set(ROLES)
@@ -30,6 +31,16 @@ ROUTES = {
     ("GET", "/v1/users/alice/export"): (BACKEND | {"token"}, 200),
     ("GET", "/v1/users/alice/preferences"): (BACKEND | {"token"}, 200),
     ("PUT", "/v1/users/alice/preferences"): (BACKEND | {"token"}, 200, {"caution": "normal"}),
+    ("GET", RULES): (BACKEND | {"token"}, 200),
+    ("POST", RULES): (BACKEND | {"token"}, 201, {"rule": "IF mood is low THEN outcome is missed"}),
+    ("PATCH", f"{RULES}/0123456789"): (BACKEND | {"token"}, 404, {"enabled": False}),
+    ("DELETE", f"{RULES}/0123456789"): (BACKEND | {"token"}, 404),
+    ("PUT", f"{RULES}/confidence"): (BACKEND | {"token"}, 422, {"confidence": 80}),
+    ("GET", f"{RULES}/contacts"): (BACKEND | {"token"}, 200),
+    ("POST", f"{RULES}/decision"): (BACKEND | {"token"}, 200, {}),
+    ("POST", f"{RULES}/apps"): (BACKEND | {"token"}, 200, {}),
+    ("POST", f"{RULES}/ways"): (BACKEND | {"token"}, 200, {"activity": "missed"}),
+    ("POST", f"{RULES}/timetable"): (BACKEND | {"token"}, 200, {}),
     ("GET", "/v1/recommendations"): (CALLERS, 200),
     ("GET", "/v1/trending"): (CALLERS, 200),
     ("GET", "/v1/lists"): (BACKEND, 200),

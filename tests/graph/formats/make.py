@@ -17,6 +17,10 @@ from graph.installation import Installation
 from graph.keys import create_key
 from graph.settings import Settings
 from graph.verdicts import set_verdict
+from server.habits.edits import add_rule
+from server.habits.facts import at_the_time
+from server.habits.rulebook import rulebook
+from server.live.catalogue import Catalogue
 from tests.support import every_list, load, rows, train, write_tables
 from tests.workers.test_data import AWKWARD
 from workers.backups import back_up
@@ -34,11 +38,35 @@ TABLES = AWKWARD | {
     "versions": "app,version,permissions,turn\ncam,1,CAMERA,1",
     "blocklist": f"sha256,label\n{'ab' * 32},Made up",
     "inventories": "user,device,app,time,vouch_latest\nbob,phone,chess,2089-01-01T09:00Z,true",
+    "context": "user,time,key,value,end\nbob,2089-01-01T08:00Z,wifi,home,2089-01-01T10:00Z",
+    "calls_habit": "user,contact,time,outcome\n"
+    + "\n".join(f"bob,seller,2089-01-{day:02}T09:00Z,rejected" for day in range(1, 29)),
     "feedback_recent": "user,app,type,time\nann,chess,impression,2089-01-01T09:00Z",
 }
 
 
-RECORDS = (records.APP_LIST, records.BLOCK, records.EVALUATION, records.INVENTORY, records.VERSION)
+RECORDS = (
+    *(records.APP_LIST, records.BLOCK, records.EVALUATION, records.HABITS),
+    *(records.INVENTORY, records.VERSION),
+)
+OWN_RULE = (
+    "IF time is Fri 22:00-07:00 AND contact is not ann AND battery < 5 THEN outcome is missed"
+)
+QUESTIONS = [
+    ("bob", {"contact": "seller", "time": "2089-01-01T09:00Z"}),
+    ("bob", {"contact": "seller", "time": "Sat 01:00", "battery": "4"}),
+    ("ann", {"contact": "bob", "time": "Mon 12:00"}),
+]
+
+
+def decisions(site):
+    """By a learned rule, a person's own, and a guess."""
+    found = []
+    for user, given in QUESTIONS:
+        book = rulebook(site, user)
+        decision = book.base.decide("outcome", at_the_time(site, book, given))
+        found.append([decision.value, decision.entry and book.text(decision.entry.rule)])
+    return found
 
 
 def learned_from_many(tx):
@@ -62,6 +90,8 @@ def main():
             set_verdict(site.store, "chess", "benign", "fixture")
             store_events(site, [{"type": "dismiss", "user": "ann", "app": "go"}])
             save_app_list(site.store, "approved", ["chess"], "fixture")
+            add_rule(site, Catalogue(site.store, None), "bob", OWN_RULE)
+            decided = decisions(site)
             site.store.write(learned_from_many)
             back_up(site, folder / "backup.zip")
             graph = {
@@ -70,7 +100,7 @@ def main():
             }
             lists = [row[:2] for row in every_list(site)]
         shutil.make_archive(folder / "home", "zip", home)
-    expected = {"key": key, "lists": lists, "graph": graph}
+    expected = {"key": key, "lists": lists, "decisions": decided, "graph": graph}
     (folder / "expected.json").write_text(json.dumps(expected, default=str) + "\n")
 
 
