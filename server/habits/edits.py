@@ -17,9 +17,7 @@ from graph.schema import RULE, USER
 from graph.stores import Transaction
 from graph.tables import LEAST_CONFIDENCE
 from graph.writes.people import meet_users
-from recommender.rules.conditions import Between
 from recommender.rules.expert import RuleError, parse, respelled, same_habit
-from recommender.rules.expert.matching import ALWAYS_TEXT
 from recommender.rules.rule import APP, CONTACT, Rule
 from recommender.rules.week import TIME
 from server.habits.facts import stored_value
@@ -137,11 +135,6 @@ def _typed(
         raise InvalidInput(str(error)) from None
     if rule.attribute == CONTACT:
         raise InvalidInput("A rule cannot conclude who is calling. Conclude a circle instead.")
-    for test in rule.conditions:
-        if isinstance(test, Between) and test.attribute in ALWAYS_TEXT:
-            raise InvalidInput(
-                f"{test.attribute} is not a number. Write `{test.attribute} is ...`."
-            )
     for name in {rule.attribute, *(test.attribute for test in rule.conditions)} - {TIME}:
         rule = respelled(rule, name, partial(stored_value, site, book, name))
     rule = respelled(rule, APP, partial(_app, catalogue, tx, book.user))

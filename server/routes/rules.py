@@ -87,7 +87,7 @@ def decision(id: str, body: schemas.Question) -> dict[str, Any]:
     Without a time, it is now. Sensors and visits fill in what is not given.
     """
     live = reachable()
-    book = live.stage.rulebooks.of(id)
+    book = _kept(id, body)
     facts = at_the_time(live.site, book, body.given())
     return answers.decision(book, live.stage.catalogue, GOALS[body.subject], facts)
 
@@ -99,7 +99,7 @@ def decision(id: str, body: schemas.Question) -> dict[str, Any]:
 def apps(id: str, body: schemas.AppsQuestion) -> dict[str, Any]:
     """Which of their apps they are likeliest to want, now or at another moment"""
     live = reachable()
-    book = live.stage.rulebooks.of(id)
+    book = _kept(id, body)
     facts = at_the_time(live.site, book, body.given())
     return {"items": answers.apps_now(book, live.stage.catalogue, facts, body.n)}
 
@@ -128,6 +128,13 @@ def timetable(id: str, body: schemas.Question) -> dict[str, Any]:
 
 def _fresh(user: str) -> Rulebook:
     return rulebook(reachable().site, user)
+
+
+def _kept(user: str, moment: schemas.Moment) -> Rulebook:
+    """A contact's number may be newer than what this process keeps."""
+    book, contact = reachable().stage.rulebooks.of(user), (moment.contact or "").strip()
+    is_new = contact.startswith("#") and contact[1:] not in map(str, book.contacts)
+    return _fresh(user) if is_new else book
 
 
 def _edited(user: str, rule: str) -> dict[str, Any]:

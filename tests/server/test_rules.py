@@ -153,6 +153,14 @@ def test_sensors_fill_in_what_a_question_leaves_out_and_rules_chain(embedded):
     assert ["battery < 20", "wifi is corp"] in whens
 
 
+def test_a_new_caller_has_a_number_at_once(embedded):
+    api = taught(embedded)
+    assert ask(api, contact=MUM)["source"] == "rule"
+    api.post({"type": "call", "user": "ann", "contact": "+441614960777", "outcome": "missed"})
+    assert [each["contact"] for each in api.get(f"{ANN}/contacts")["items"]] == ["#1", "#2", "#3"]
+    assert ask(api, contact="#3")["trace"][0]["text"] == "Given: contact is #3"
+
+
 def test_the_timetable_covers_the_week_and_shows_a_rule_across_midnight(embedded):
     api = taught(embedded)
     add(api, "IF time is Sun 22:00-07:00 THEN outcome is missed")
@@ -168,7 +176,7 @@ def test_the_timetable_covers_the_week_and_shows_a_rule_across_midnight(embedded
         ("reject calls", "expected"),
         ("IF mood is low THEN outcome is eaten", "outcome is one of"),
         ("IF contact is #9 THEN outcome is missed", "no contact #9"),
-        ("IF contact > 5 THEN outcome is missed", "not a number"),
+        ("IF contact > 5 THEN outcome is missed", "contact is text"),
         ("IF mood is low THEN app is nonesuch", "No app has"),
         ("IF mood is low THEN contact is bob", "who is calling"),
     ],
