@@ -57,7 +57,7 @@ def contact_ids(site: Installation, contacts: pl.Series) -> pl.Series:
 
 def national_numbers(contacts: pl.Series) -> int:
     """How many are written as people write a number in their own country."""
-    pattern = r"^(\(?0[1-9]|\(\d|\d{3}[ .-])[\d\s()./-]{6,}$"
+    pattern = r"^(\(?0[1-9]|\(\d|\d{3}[ .-])[\d\s()./-]{6,}$|^[2-9]\d{9}$"
     return int(contacts.unique().str.contains(pattern).sum())
 
 

@@ -249,8 +249,9 @@ def _read_text(
     """Android's own formats are known by their content, and a table by its file's name."""
     data, is_json = _utf8(path, options.encoding), _format(path) in _JSON
     if _format(path) == ".xml" or (is_json and indexes.is_json_index(data)):
-        _require(APPS, stated)
-        return indexes.read_index(name, data, options.language)
+        readings = indexes.read_index(name, data, options.language)
+        _require(APPS, stated)  # only now is it known to be an index
+        return readings
     table = stated or _named(path.name) or (APPS if play.is_listing(data) else None)
     if packages.is_package_list(data) or (not table and (options.user or b"\npackage:" in data)):
         _require(INSTALLS, stated)

@@ -132,6 +132,7 @@ def test_a_backup_reads_the_same_however_it_was_saved(reading, monkeypatch, tmp_
 REFUSED = {
     "text messages": f'{HEAD}<smses count="1"><sms address="{NUMBER}" body="&#55357;"/></smses>',
     "cut short.*line 6": log(call(), call())[:-40],
+    "cut short.*line 1": "",
     "DOCTYPE": '<!DOCTYPE calls [<!ENTITY a "b">]><calls><call number="&a;"/></calls>',
     "not valid XML": log(call(number="&a;")),
     "levels of nesting": log("<call>" * 30),
