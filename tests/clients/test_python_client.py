@@ -147,14 +147,17 @@ def test_events_keep_their_details(client):
         ),
         Event("call", "detailed", contact="alice", outcome="missed", time=utc),
         Event("visit", "detailed", location="hospital", count=3),
+        Event("context", "detailed", key="Charging", value=False, time=tokyo, end=utc),
     ]
-    assert client.send(iter(events)) == Stored(3, 0)
+    assert client.send(iter(events)) == Stored(4, 0)
     data = client.export("detailed")
     [use], [call], [visit] = (data[f"{kind}_event"] for kind in ("usage", "call", "visit"))
     assert (use["id"], use["seconds"], use["context"]) == (events[0].id, 1.5, ["weather=rain"])
     assert (use["utc_offset"], call["utc_offset"]) == (540, None)
     assert use["time"] == call["time"] == "2026-12-01T00:00:00Z"
     assert (call["outcome"], visit["count"], visit["utc_offset"]) == ("missed", 3, None)
+    [sensed] = data["context_event"]
+    assert (sensed["sensor"], sensed["value"], sensed["end"]) == ("charging", "false", use["time"])
 
 
 @pytest.mark.parametrize(
