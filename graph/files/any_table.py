@@ -7,7 +7,7 @@ from typing import Any
 
 import webencodings
 
-from graph.errors import InvalidInput
+from graph.errors import InvalidInput, OptionNeeded
 from graph.files import sources
 from graph.files.cells import Cells
 from graph.files.columns import TextTable, name_key
@@ -54,7 +54,7 @@ class _AnyHeader(Header):
 def read_any(path: Path, wanted: Collection[str], options: ReadOptions) -> TextTable:
     """`wanted` names columns that it should have, by which its header and its sheet are known."""
     if webencodings.lookup(options.encoding) is None:
-        raise InvalidInput(f"--encoding {options.encoding} is unknown. Try windows-1252.")
+        raise InvalidInput(f"The encoding {options.encoding} is unknown. Try windows-1252.")
     header, suffix = _AnyHeader(Table("a table", ()), wanted=wanted), sources._format(path)
     with sources._naming(path.name):
         limit(path.stat().st_size, MAX_BYTES, "bytes")
@@ -84,7 +84,7 @@ def _read_workbook(path: Path, header: _AnyHeader, title: str | None) -> Cells:
     if title is None:
         fitting = [t for t in book if header.score(find_header(book[t], header)[1])[0]]
         if len(fitting) > 1:
-            raise InvalidInput(f"has several such sheets: {', '.join(fitting)}. Pass --sheet.")
+            raise OptionNeeded(f"has several such sheets: {', '.join(fitting)}.", "Pass {sheet}.")
         title = fitting[0] if fitting else max(book, key=lambda title: len(book[title]))
     if title not in book:
         raise InvalidInput(f"has no such sheet. Its sheets are {', '.join(book)}.")

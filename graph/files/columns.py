@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 import polars as pl
 
-from graph.errors import InvalidInput
+from graph.errors import InvalidInput, OptionNeeded
 from graph.files.conventions import Doubt, keep
 from graph.files.numbers import numbers
 from graph.files.quoting import quoted
@@ -69,7 +69,8 @@ class TextTable:
         try:
             values = numbers(text, _NUMBER, self.decimal, self.regional)
         except Doubt as doubt:
-            raise self._fault(name, doubt.where, doubt.advice) from None
+            fault = self._fault(name, doubt.where, doubt.cause)
+            raise OptionNeeded(str(fault), doubt.advice) from None
         if (wrong := values.is_null() & text.is_not_null()).any():
             raise self._fault(name, wrong, f"is not a number. {advice}")
         return values.alias(name)

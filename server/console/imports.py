@@ -24,7 +24,7 @@ _LONG = r"(?s)^(.{50}).+"
 _SHOWN_PROBLEMS = 100
 # Where this page has each of the readers' options.
 _ADVICE: dict[tuple[str, ...], str] = {
-    ("table",): "Choose one.",
+    ("table",): "Choose the table that it holds.",
     ("map",): "If it goes by another name, choose it below.",
     ("date_order",): "Choose the date order.",
     ("decimal",): "Choose the decimal mark.",

@@ -50,7 +50,7 @@ def test_a_bad_row_is_named_and_nothing_changes_unless_it_is_skipped(vouch, tmp_
 
 def test_as_and_map_fit_any_file_to_a_table(vouch, tmp_path):
     file = write_tables(tmp_path, dump="code;title\n=2+2;Sum\nwipe;\x1b[2J") / "dump.csv"
-    assert "--as" in vouch("import", file, status=1).stderr
+    assert "with --as TABLE;" in vouch("import", file, status=1).stderr
     vouch("import", file, "--as", "apps", "--map", "code=id", "--map", "title=name")
     assert "'=2+2" in [row["app"] for row in vouch.table("classify")]
     assert "\x1b" not in vouch("classify").stdout

@@ -78,7 +78,7 @@ def lines(row):
         (lines(lambda n: f"{n},id{n}"), "as an id would"),
         (lines(lambda n: f"{n or 'l0'},{n % 2}"), 'row 2: x "l0" is not a number'),
         (lines(lambda n: f"{n}%,{n % 2}"), 'row 2: x "0%" is not a number'),
-        (lines(lambda n: f'"1,{n:03}",{n % 2}'), "Pass --decimal"),
+        (lines(lambda n: f'"1,{n:03}",{n % 2}'), "could be 1 or 1000. Pass decimal=point"),
     ],
 )
 def test_a_table_that_cannot_be_learned_from_is_refused_with_the_cause(read, content, complaint):

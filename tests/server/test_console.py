@@ -229,7 +229,7 @@ def test_a_new_installation_goes_from_a_dropped_file_to_a_list(page, vouch):
         text,
     )
     page.dispatch_event(".drop", "drop", {"dataTransfer": dropped})
-    expect(page.get_by_role("alert")).to_contain_text("does not say which table")
+    expect(page.get_by_role("alert")).to_contain_text("names no table. Choose the table")
     page.get_by_label("Table").first.select_option("usage")
     expect(page.get_by_role("alert")).to_contain_text("has no user column")
     page.get_by_label("who").select_option("user")

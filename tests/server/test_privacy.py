@@ -25,6 +25,7 @@ PEOPLE = {
     "usage": f"user,app,time\nzelda,maps,{WHEN}\nzelda,zeldas-diary,\nbob,maps,\nbob,chess,",
     "installs": f"user,app,time\nzelda,maps,{WHEN}",
     "visits": f"user,location,time\nzelda,zeldas-house,{WHEN}\nzelda,park,\nbob,park,",
+    "context": f"user,time,key,value\nzelda,{WHEN},zeldas-pump,zeldas-wifi",
     "calls": f"""
         user,contact,time
         zelda,bob,{WHEN}
