@@ -4,6 +4,7 @@ import fcntl
 import gc
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -88,6 +89,7 @@ def made_once(tmp_path_factory, worker_id):
     """A folder that the first process to want it fills, and that the others share."""
     own = tmp_path_factory.getbasetemp()
     shared = own if worker_id == "master" else own.parent
+    shared = Path(os.environ.get("VOUCH_TEST_SHARED", shared))  # with the warm-up of `.ci/run`
 
     def made(name, fill):
         with (shared / f"{name}.lock").open("w") as lock:
