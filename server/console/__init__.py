@@ -9,6 +9,7 @@ from server.console import (
     apps,
     cypher,
     fleet,
+    habits,
     imports,
     jobs,
     keys,
@@ -25,6 +26,7 @@ from server.problems import MEDIA_TYPE, problem
 blueprint = section("console", static_folder="static", template_folder="templates")
 for each in (login, overview, people, apps, fleet, review, imports, jobs, quality, keys, cypher):
     blueprint.register_blueprint(each.blueprint)
+blueprint.register_blueprint(habits.blueprint)
 blueprint.before_request(check_csrf)
 blueprint.after_request(harden)
 

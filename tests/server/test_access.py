@@ -101,6 +101,8 @@ PAGES = {
     ("GET", "/doctor"): (ADMIN, 200),
     ("GET", "/people"): (BACKEND, 200),
     ("GET", "/person?id=aaron"): (BACKEND, 200),
+    ("GET", "/habits?id=aaron"): (BACKEND, 200),
+    ("POST", "/habits?id=aaron"): (BACKEND, 200),
     ("GET", "/apps"): (KEYS, 200),
     ("GET", f"/app?id={APP}"): (KEYS, 200),
     ("GET", "/quality"): (KEYS, 200),

@@ -19,6 +19,7 @@ PAGES = [
     *("/", "/people", "/person?id=alice&app=Stoop+Talk&location=gym", "/apps", f"/app?id={TORCH}"),
     *("/review", "/review?queue=uncertain", "/import", "/jobs", "/keys", "/audit-trail", "/cypher"),
     *("/fleet", "/fleet?view=changes", "/fleet/check", "/quality", "/doctor", "/docs"),
+    "/habits?id=alice&for=usage",
 ]
 expect.set_options(timeout=30_000)
 
