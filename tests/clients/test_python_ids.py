@@ -66,7 +66,7 @@ def test_no_id_may_end_like_any_route_of_the_server(client, http):
     assert "/export" in endings
     for ending in endings:
         with pytest.raises(ValueError, match="name of a route"):
-            client.app(f"x{ending}")
+            client.app(f"x{ending}".format(rule="0123456789"))
 
 
 @pytest.mark.parametrize("user", ["alice/?#", "/alice/", "jose\u0301"])

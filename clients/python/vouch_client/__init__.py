@@ -15,23 +15,32 @@ from vouch_client.results import (
     Stored,
     Token,
 )
+from vouch_client.rules import Cited, Decision, Facts, LikelyApp, Rule, Rules, Step, Way
 
 __all__ = [
     "Answer",
     "App",
+    "Cited",
     "Client",
     "Contribution",
+    "Decision",
     "Event",
+    "Facts",
     "Filters",
     "Item",
     "Job",
     "JobFailed",
+    "LikelyApp",
     "Page",
     "Problem",
     "Release",
     "Risk",
+    "Rule",
+    "Rules",
+    "Step",
     "Stored",
     "Token",
     "Unreachable",
     "VouchError",
+    "Way",
 ]

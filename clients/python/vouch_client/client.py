@@ -8,12 +8,25 @@ from typing import Any, Literal, Self, TypedDict, Unpack
 from vouch_client.connection import Connection
 from vouch_client.errors import JobFailed
 from vouch_client.events import Event, iso_time, records
-from vouch_client.ids import segment
+from vouch_client.ids import rule_path, segment
 from vouch_client.results import Answer, App, Job, Jobs, Page, Stored, Token, parse
+from vouch_client.rules import (
+    Decision,
+    Facts,
+    LikelyApp,
+    LikelyApps,
+    Rule,
+    Rules,
+    Subject,
+    Way,
+    Ways,
+    question,
+)
 
 type Order = Literal["balanced", "safest"]
 
 _CYPHER_SECONDS = 60  # a query may wait 30 seconds for its turn, and then run for 30
+_LEARNING_SECONDS = 60  # a server may first have to compile its learner
 _POLL_SECONDS = 0.5
 
 
@@ -128,6 +141,50 @@ class Client:
         stored = self._connection.call("POST", "/v1/events", body=body, idempotent=True)
         return parse(Stored, stored)
 
+    def rules(self, user: str, *, subject: Subject | None = None, deleted: bool = False) -> Rules:
+        """Their own rules, then the learned ones by confidence."""
+        query = {"for": subject, "deleted": deleted}
+        return parse(Rules, self._get(f"/v1/users/{segment(user)}/rules", query))
+
+    def add_rule(self, user: str, text: str) -> Rule:
+        """A rule that they have written already is not added again."""
+        return parse(Rule, self._post_rules(user, "", {"rule": text}))
+
+    def change_rule(
+        self, user: str, id: str, *, text: str | None = None, enabled: bool | None = None
+    ) -> Rule:
+        """A learned rule that is reworded becomes their own, with a new id."""
+        path, body = rule_path(user, id), {"rule": text, "enabled": enabled}
+        return parse(Rule, self._connection.call("PATCH", path, body=body, idempotent=True))
+
+    def delete_rule(self, user: str, id: str) -> None:
+        """Training will not bring a learned rule back, but enabling it does."""
+        self._connection.call("DELETE", rule_path(user, id), idempotent=True)
+
+    def set_confidence(self, user: str, confidence: float) -> Rules:
+        """Their rules, learned again with this threshold."""
+        path, body = f"/v1/users/{segment(user)}/rules/confidence", {"confidence": confidence}
+        answer = self._connection.call(
+            "PUT", path, body=body, idempotent=True, extra_seconds=_LEARNING_SECONDS
+        )
+        return parse(Rules, answer)
+
+    def decide(self, user: str, *, subject: Subject = "calls", **facts: Unpack[Facts]) -> Decision:
+        """What they would do with a call, or which app they would open. By default, now."""
+        body = question(facts) | {"for": subject}
+        return parse(Decision, self._post_rules(user, "/decision", body))
+
+    def apps_now(self, user: str, *, n: int = 5, **facts: Unpack[Facts]) -> tuple[LikelyApp, ...]:
+        """Those of their apps that rules name, then guesses."""
+        return parse(LikelyApps, self._post_rules(user, "/apps", question(facts) | {"n": n})).items
+
+    def ways(
+        self, user: str, activity: str, *, subject: Subject = "calls", **facts: Unpack[Facts]
+    ) -> tuple[Way, ...]:
+        """When their rules would give this outcome, or this app."""
+        body = question(facts) | {"for": subject, "activity": activity}
+        return parse(Ways, self._post_rules(user, "/ways", body)).items
+
     def token(self, user: str, *, seconds: int = 900) -> Token:
         """A credential for this person's own routes, safe in a browser or plugin."""
         path, query = f"/v1/users/{segment(user)}/tokens", {"seconds": seconds}
@@ -174,6 +231,10 @@ class Client:
                 raise TimeoutError(f"The {job.name} job is still {job.state}.")
             time.sleep(_POLL_SECONDS)
         return job
+
+    def _post_rules(self, user: str, route: str, body: Mapping[str, Any]) -> Any:
+        path = f"/v1/users/{segment(user)}/rules{route}"
+        return self._connection.call("POST", path, body=body, idempotent=True)
 
     def _get(self, path: str, query: Mapping[str, Any] | None = None) -> Any:
         return self._connection.call("GET", path, query=query, idempotent=True)

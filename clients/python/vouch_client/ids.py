@@ -4,10 +4,11 @@ import re
 import unicodedata
 from urllib.parse import quote
 
+_RULE = "[0-9a-f]{10}"
 _ROUTES = (
     "recommendations|explanation|tokens|export|preferences"
     "|similar|safer|permissions|verdict|category"
-    "|rules(/(confidence|contacts|decision|apps|ways|timetable|[0-9a-f]{10}))?"
+    f"|rules(/(confidence|contacts|decision|apps|ways|timetable|{_RULE}))?"
 )
 _FAULTS = {
     r"\A\Z": "is empty",
@@ -33,3 +34,10 @@ def checked(id: str) -> str:
 
 def segment(id: str) -> str:
     return quote(checked(id), safe="")
+
+
+def rule_path(user: str, rule: str) -> str:
+    """Anything but a rule's id would be read as the end of a user's, whom DELETE erases."""
+    if not re.fullmatch(_RULE, rule):
+        raise ValueError("A rule's id is ten hexadecimal digits: the `id` of a `Rule`.")
+    return f"/v1/users/{segment(user)}/rules/{rule}"
