@@ -12,7 +12,7 @@ from recommender.rules.tables.parameters import Pruning
 from recommender.rules.tables.ruleset import RuleSet
 from recommender.rules.tables.validation import deal
 
-_PENALTIES = (0.25, 0.5, 1.0)
+_PENALTIES = (0.125, 0.5)
 _FOLDS = 5
 _ENOUGH = 4000  # held-out rows, past which no more folds are tried
 _MOST = 12_000  # rows that the methods are compared on
@@ -46,7 +46,7 @@ class Auto(Learner):
         """Those in a family differ only in their penalty, and so can share their growing."""
         methods = [
             C45(grouped=True, pruning="both"),
-            C45(grouped=True, pruning="post"),
+            C45(grouped=True, pruning="post", min_cases=1),
             Part(pruning="both"),
             Ripper(pruning="both"),
             Prism(pruning="post"),
@@ -73,7 +73,6 @@ class Auto(Learner):
             Trial(learner, r.bit_count() / held, size)
             for learner, r, size in zip(learners, right, sizes.tolist(), strict=True)
         ]
-        self._right = right
         best = max(right, key=int.bit_count)
         alike = [t for t, r in zip(self.trials_, right, strict=True) if _alike(r, best)]
         return min(alike, key=lambda trial: (trial.size, -trial.accuracy)).learner

@@ -80,14 +80,15 @@ def labelled(X: Any, y: Any) -> tuple[Table, Array, Array]:
     """The table, its classes in order, and each row's position among them."""
     if y is None:
         raise RuleError("Learning requires y to be passed, but the target y is None.")
-    table, y = encode(_checked(X)), column_or_1d(y, warn=True)
+    table, given, y = encode(_checked(X)), y, column_or_1d(y, warn=True)
     if len(y) != table.height:
         raise RuleError(f"The table has {table.height} rows, but {len(y)} classes are given.")
     if not (table.height and table.columns):
         raise RuleError(
             "Nothing to learn from: give at least one row, and a column beside the class."
         )
-    if (unknown := encode(y[:, None]).columns["x0"].unknown).any():
+    (column,) = encode(given.to_frame() if hasattr(given, "to_frame") else y[:, None]).columns.values()
+    if (unknown := column.unknown).any():
         raise RuleError(f"Row {unknown.argmax() + 1} has no class. Fill it in or drop the row.")
     if y.dtype == object and len(set(map(type, y))) > 1:
         raise RuleError("Unknown label type: the classes mix text and numbers. Make them all text.")

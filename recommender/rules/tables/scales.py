@@ -10,6 +10,7 @@ from recommender.rules.tables.table import Array, Column
 
 SLOTS = 256
 _ID_SHARE, _ID_ROWS = 0.9, 8  # text is an id if this share of at least so many values differ
+_EVEN = 64  # cuts that are placed without regard to the classes
 _MANY = 32  # among more categories than this, one that is seen once is not named in rules
 
 
@@ -83,7 +84,7 @@ def scaled(name: str, column: Column, labels: Array) -> tuple[Scale, Array] | No
 
 def _bins(name: str, gaps: bool, known: Array, labels: Array) -> Bins:
     """Cut between all values or, if they are too many, at even steps through those where the class
-    changes, since the best threshold is always one of them."""
+    changes, since the best threshold is always one of them. A few more cuts keep every slot narrow."""
     values, which, counts = np.unique(known, return_inverse=True, return_counts=True)
     after = np.arange(len(values) - 1)
     if len(values) >= SLOTS:
@@ -91,7 +92,8 @@ def _bins(name: str, gaps: bool, known: Array, labels: Array) -> Bins:
         np.minimum.at(least, which, labels)
         np.maximum.at(most, which, labels)
         after = after[(least[:-1] != most[1:]) | (most[:-1] != least[1:])]
-        after = after[np.linspace(0, len(after) - 1, min(len(after), SLOTS - 2)).astype(int)]
+        steps = np.linspace(0, len(after) - 1, min(len(after), SLOTS - 2 - _EVEN)).astype(int)
+        after = np.union1d(after[steps], np.linspace(0, len(values) - 2, _EVEN).astype(int))
     cuts = list(map(_between, values[after].tolist(), values[after + 1].tolist(), strict=True))
     ends = np.r_[0, counts.cumsum()[after], len(known)]
     return Bins(name, gaps, np.array(cuts), np.sort(known)[(ends[:-1] + ends[1:]) // 2])
