@@ -26,6 +26,7 @@ _LONGEST, _COMBINATIONS = 5, 5_000_000
 class Association(Generator):
     """Without `max_conditions`, rules are as long as can be mined quickly, up to five."""
 
+    penalty: float = 0.125
     support: float = 0.01
     confidence: float = 0.6
 

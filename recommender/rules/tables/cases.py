@@ -65,8 +65,12 @@ class Cases:
             rows &= self._covers[term]
         return rows
 
+    def octets(self, members: int) -> bytes:
+        """A set of rows, in whole 64-bit words."""
+        return members.to_bytes(len(self) // 64 * 8 + 8, "little")
+
     def rows(self, members: int) -> Array:
-        octets = np.frombuffer(members.to_bytes(len(self) // 8 + 1, "little"), np.uint8)
+        octets = np.frombuffer(self.octets(members), np.uint8)
         return np.flatnonzero(np.unpackbits(octets, bitorder="little").view(bool))
 
     def tally(self, members: int) -> list[int]:

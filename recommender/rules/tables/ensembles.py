@@ -50,7 +50,6 @@ class Ensemble(Pruned):
 class Bagging(Ensemble):
     """One method, by default C4.5 with grouped categories, on every sample."""
 
-    pruning: Pruning = "both"
     estimator: Generator | None = None
 
     def member(self, bag: Cases, rest: Cases, rng: np.random.Generator) -> list[Draft]:
@@ -61,7 +60,6 @@ class Bagging(Ensemble):
 class RandomTrees(Ensemble):
     """C4.5 trees that choose each split among the square root of the attributes, drawn afresh."""
 
-    pruning: Pruning = "pre"
     n_estimators: int = 30
 
     def member(self, bag: Cases, rest: Cases, rng: np.random.Generator) -> list[Draft]:
@@ -72,7 +70,8 @@ class RandomTrees(Ensemble):
 class _RandomTree(C45):
     def grow(self, cases: Cases) -> list[Draft]:
         rng = np.random.default_rng(self.random_state)
-        return trees.whole(replace(self._tree(cases, ratio=True, grouped=self.grouped), rng=rng))
+        tree = self._tree(cases, ratio=True, grouped=self.grouped)
+        return trees.whole(replace(tree, rng=rng), self.max_rules)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -15,11 +15,11 @@ from recommender.rules.tables.table import Array
 type Blurs = dict[tuple[str, float], float]  # by attribute and threshold
 
 _WIDTHS = 2 ** np.arange(-6, 0.1, 0.5)  # in standard deviations of the attribute
-_SLACK = 3.84  # χ² at 95%
+_SLACK = 1  # one standard error, in twice the log likelihood
 
 
 def learn_blurs(drafts: list[Draft], cases: Cases) -> Blurs:
-    """For each threshold, the widest slope that fits not significantly worse than the best.
+    """For each threshold, the widest slope that fits about as well as the best.
 
     Rules that share a threshold share its slope, so that their memberships add up to 1.
     """
@@ -27,11 +27,15 @@ def learn_blurs(drafts: list[Draft], cases: Cases) -> Blurs:
         a: _widths(s, cases.codes[a]) for a, s in enumerate(cases.scales) if isinstance(s, Bins)
     }
     misfits: dict[tuple[int, float], Array] = defaultdict(lambda: np.zeros(len(_WIDTHS) + 1))
+    reach = cases.everyone
     for draft in drafts:
         for term in draft.terms:
             if term.attribute in widths:
-                for bound, misfit in _misfits(draft, term, cases, widths[term.attribute]).items():
+                rows = cases.rows(reach & cases.cover(t for t in draft.terms if t != term))
+                found = _misfits(term, draft.label, cases, rows, widths[term.attribute])
+                for bound, misfit in found.items():
                     misfits[term.attribute, bound] += misfit
+        reach &= ~cases.cover(draft.terms)
     return {
         (cases.scales[a].name, bound): float(widths[a][misfit <= misfit.min() + _SLACK].max())
         for (a, bound), misfit in misfits.items()
@@ -52,17 +56,18 @@ def _widths(scale: Bins, codes: Array) -> Array:
     return np.array([0, *(float(f"{width:.2g}") for width in _WIDTHS * spread)])
 
 
-def _misfits(draft: Draft, term: Term, cases: Cases, widths: Array) -> dict[float, Array]:
+def _misfits(
+    term: Term, label: int, cases: Cases, rows: Array, widths: Array
+) -> dict[float, Array]:
     """n · ln(squared error) of each width, where the rule's class has one share inside the bound
-    and another outside, among the rows that meet the rest of the rule."""
+    and another outside, among the rows that reach the rule and meet the rest of it."""
     scale = cases.scales[term.attribute]
     condition = scale.condition(term.mask)
     if not (isinstance(scale, Bins) and isinstance(condition, Between)):
         return {}
-    rows = cases.rows(cases.cover(t for t in draft.terms if t != term))
     slots, x = cases.codes[term.attribute, rows], scale.centres
     sizes = np.bincount(slots, minlength=scale.size)[:-1]
-    hits = np.bincount(slots, cases.labels[rows] == draft.label, scale.size)[:-1]
+    hits = np.bincount(slots, cases.labels[rows] == label, scale.size)[:-1]
     found = {}
     for bound, near in ((condition.low, x <= condition.high), (condition.high, x > condition.low)):
         n, h, above = sizes * near, hits * near, x > bound

@@ -63,9 +63,10 @@ class ID3(Generator):
     """A tree that splits by information gain, with a branch for each category."""
 
     min_cases: int = 1
+    max_rules: int = 5000
 
     def grow(self, cases: Cases) -> list[Draft]:
-        return trees.whole(self._tree(cases, ratio=False, grouped=False))
+        return trees.whole(self._tree(cases, ratio=False, grouped=False), self.max_rules)
 
     def _tree(self, cases: Cases, *, ratio: bool, grouped: bool) -> trees.Tree:
         limits = self.min_cases, self._longest, self._level
@@ -80,7 +81,7 @@ class C45(ID3):
     grouped: bool = False
 
     def grow(self, cases: Cases) -> list[Draft]:
-        return trees.whole(self._tree(cases, ratio=True, grouped=self.grouped))
+        return trees.whole(self._tree(cases, ratio=True, grouped=self.grouped), self.max_rules)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -98,7 +99,6 @@ class Part(C45):
 class Prism(Generator):
     """Rules for each class, grown by the condition under which that class is likeliest."""
 
-    pruning: Pruning = "both"
     min_cases: int = 1
     max_rules: int = 500
 

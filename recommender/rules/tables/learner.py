@@ -38,6 +38,7 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         table, classes, labels = labelled(X, y)
         if not isinstance(X, Table):
             validate_data(self, _checked(X), skip_check_array=True)
+        self._named = isinstance(X, Table) or hasattr(self, "feature_names_in_")
         name = getattr(y, "name", None)
         names = tuple(str(spelled(value)) for value in classes)
         cases = prepare(table, labels, name if name and isinstance(name, str) else "class", names)
@@ -56,8 +57,7 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def explain(self, X: Any) -> Prediction:
         """Each row's class, with its confidence and the rule that decided."""
         check_is_fitted(self)
-        named = hasattr(self, "feature_names_in_") and hasattr(X, "columns")
-        if isinstance(X, Table) or named:
+        if isinstance(X, Table) or (self._named and hasattr(X, "columns")):
             return self.rules_.predict(X)
         validate_data(self, X := _checked(X), skip_check_array=True, reset=False)
         kinds = self.rules_.attributes
@@ -87,7 +87,9 @@ def labelled(X: Any, y: Any) -> tuple[Table, Array, Array]:
         raise RuleError(
             "Nothing to learn from: give at least one row, and a column beside the class."
         )
-    (column,) = encode(given.to_frame() if hasattr(given, "to_frame") else y[:, None]).columns.values()
+    (column,) = encode(
+        given.to_frame() if hasattr(given, "to_frame") else y[:, None]
+    ).columns.values()
     if (unknown := column.unknown).any():
         raise RuleError(f"Row {unknown.argmax() + 1} has no class. Fill it in or drop the row.")
     if y.dtype == object and len(set(map(type, y))) > 1:

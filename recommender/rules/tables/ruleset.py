@@ -28,7 +28,7 @@ class Prediction:
 
 def slope(x: Array, bound: float, blur: float) -> Array:
     """How far each number is above a bound."""
-    return np.clip(0.5 + (x - bound) / (2 * blur), 0, 1) if blur else x > bound
+    return np.clip(0.5 + (x - bound) / blur / 2, 0, 1) if blur else x > bound
 
 
 def degree(condition: Condition, table: Table) -> Array:

@@ -84,7 +84,7 @@ def scaled(name: str, column: Column, labels: Array) -> tuple[Scale, Array] | No
 
 def _bins(name: str, gaps: bool, known: Array, labels: Array) -> Bins:
     """Cut between all values or, if they are too many, at even steps through those where the class
-    changes, since the best threshold is always one of them. A few more cuts keep every slot narrow."""
+    changes, since the best threshold is one of them. A few more cuts keep every slot narrow."""
     values, which, counts = np.unique(known, return_inverse=True, return_counts=True)
     after = np.arange(len(values) - 1)
     if len(values) >= SLOTS:

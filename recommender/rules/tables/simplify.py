@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, compress
 from math import comb, log2
-from operator import and_
 
+import numpy as np
+from numba import njit
+
+from recommender.rules.bitsets import _ones
 from recommender.rules.tables.cases import Cases, Draft, Term
 from recommender.rules.tables.scales import Bins
+from recommender.rules.tables.table import Array
 
 # Other forms of a rule, given the rows that reach it and those that the rules after it get right.
 type Versions = Callable[[Draft, int, int], list[Draft]]
@@ -20,7 +24,7 @@ class Pruner:
     cases: Cases
     penalty: float
     shorten: bool = True  # whether conditions may be dropped, or only whole rules
-    _bits: dict[Term, float] = field(default_factory=dict, init=False)
+    _known: dict[Term, tuple[bytes, float]] = field(default_factory=dict, init=False)
 
     def simplify(self, drafts: list[Draft]) -> list[Draft]:
         while (simpler := self.sweep(drafts)) != drafts:
@@ -57,34 +61,58 @@ class Pruner:
         members = self.cases.of_class[draft.label]
         mends, spoils = reach & members & ~right, reach & right & ~members
 
-        def saved(cover: int) -> int:
-            return (cover & mends).bit_count() - (cover & spoils).bit_count()
+        facts = [self._facts(term) for term in draft.terms]
+        sets = b"".join(
+            [self.cases.octets(mends), self.cases.octets(spoils), *(f[0] for f in facts)]
+        )
+        costs, kept = np.array([price * f[1] for f in facts], float), np.ones(len(facts), bool)
+        words = np.frombuffer(sets, np.int64).reshape(len(facts) + 2, -1)
+        worth = _shorten(words, costs, self.shorten, kept, np.empty(len(facts)))
+        return worth, Draft(tuple(compress(draft.terms, kept)), draft.label)
 
-        terms = list(draft.terms)
-        covers = [self.cases.cover([term]) for term in terms]
-        costs = [price * self._cost(term) for term in terms]
-        worth = saved(self.cases.cover(terms)) - sum(costs)
-        while terms and self.shorten:
-            before = accumulate(covers, and_, initial=reach)
-            after = list(accumulate(covers[:0:-1], and_, initial=reach))[::-1]
-            total = sum(costs)
-            without = [
-                saved(b & a) - total + c for b, a, c in zip(before, after, costs, strict=False)
-            ]
-            if (best := max(without)) < worth:
-                break
-            worth, drop = best, without.index(best)
-            del terms[drop], covers[drop], costs[drop]
-        return worth, Draft(tuple(terms), draft.label)
-
-    def _cost(self, term: Term) -> float:
-        """The bits to name an attribute, and a threshold and its side or a set of categories."""
-        if term not in self._bits:
+    def _facts(self, term: Term) -> tuple[bytes, float]:
+        """The rows it covers; and the bits to name its attribute, and a threshold and its side or
+        a set of categories."""
+        if term not in self._known:
             scale = self.cases.scales[term.attribute]
             values = scale.size - 2
-            if isinstance(scale, Bins):
-                choices = 2 * values
-            else:
-                choices = comb(values, sum(term.slots[:values]))
-            self._bits[term] = log2(len(self.cases.scales) * max(2, choices))
-        return self._bits[term]
+            choices = (
+                2 * values if isinstance(scale, Bins) else comb(values, sum(term.slots[:values]))
+            )
+            bits = log2(len(self.cases.scales) * max(2, choices))
+            self._known[term] = self.cases.octets(self.cases.cover([term])), bits
+        return self._known[term]
+
+
+@njit(cache=True, nogil=True)
+def _shorten(words: Array, costs: Array, shorten: bool, kept: Array, gains: Array) -> float:
+    """`words` has the rows that the rule would mend, those it would spoil, and each term's.
+
+    Dropping a term adds just the rows that fail it and no other, so one pass prices every term.
+    """
+    while True:
+        worth = 0.0
+        for t in range(len(kept)):
+            gains[t] = costs[t] if kept[t] else -1
+            worth -= costs[t] if kept[t] else 0
+        for w in range(words.shape[1]):
+            fail_none, fail_one = words[0, w] | words[1, w], 0
+            for t in range(len(kept)):
+                if kept[t]:
+                    fail_one = (fail_one & words[t + 2, w]) | (fail_none & ~words[t + 2, w])
+                    fail_none &= words[t + 2, w]
+            worth += _saved(fail_none, words[0, w])
+            for t in range(len(kept) if fail_one else 0):
+                if kept[t]:
+                    gains[t] += _saved(fail_one & ~words[t + 2, w], words[0, w])
+        best = 0
+        for t in range(len(kept)):
+            best = t if gains[t] > gains[best] else best
+        if not shorten or len(kept) == 0 or gains[best] < 0:
+            return worth
+        kept[best] = False
+
+
+@njit(cache=True)
+def _saved(rows: int, mends: int) -> int:
+    return _ones(rows & mends) - _ones(rows & ~mends)

@@ -87,12 +87,14 @@ class Tree:
         return int(good[(gain[good] / found.spread[good]).argmax()])
 
 
-def whole(tree: Tree) -> list[Draft]:
-    """A rule for each leaf, with rarer classes first."""
+def whole(tree: Tree, most: int) -> list[Draft]:
+    """A rule for each leaf, with rarer classes first. If there are too many, those go that the
+    default makes needless, and then the smallest."""
     cases = tree.cases
-    leaves = tree.leaves(np.arange(len(cases)))
+    leaves, default = tree.leaves(np.arange(len(cases))), cases.majority(cases.everyone)
+    leaves = sorted(leaves, key=lambda x: (x.draft.label == default, -x.size))[:most]
     leaves.sort(key=lambda x: (cases.prior[x.draft.label], x.draft.label, x.errors / x.size))
-    return [*(x.draft for x in leaves if x.draft.terms), Draft((), cases.majority(cases.everyone))]
+    return [*(x.draft for x in leaves if x.draft.terms), Draft((), default)]
 
 
 def part(tree: Tree, most: int) -> list[Draft]:
