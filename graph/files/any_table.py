@@ -102,4 +102,7 @@ def _checked(name: str, cells: Cells, options: ReadOptions, posted: bool) -> Tex
         more = f" Rows at fault: {len(problems):,}." * (len(problems) > 1)
         raise InvalidInput(f"row {row}: {message}{more}")
     named = {column.name.removeprefix(EXTRA): column for column in columns}
+    for each in named:
+        if each == "*" or (each.startswith("^") and each.endswith("$")):  # a pattern, to Polars
+            raise InvalidInput(f'has a column named "{each}". Rename it.')
     return TextTable(name, rows, named, options.decimal, cells.regional)

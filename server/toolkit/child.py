@@ -1,14 +1,10 @@
 """The child process: a request's body comes in, and its answer or a refusal goes out."""
 
-import os
 import signal
 import sys
-import threading
-import time
 from typing import Any
 
 import orjson
-import psutil
 
 from graph.errors import InvalidInput
 from graph.files.any_table import read_any_records
@@ -53,16 +49,8 @@ def _examples(body: Labelled, after: Chain) -> Examples:
     return examples(read_any_records(body.rows, "rows"), columns, after)
 
 
-def _watch_memory() -> None:
-    process = psutil.Process()
-    while process.memory_info().rss <= limits.PROCESS_BYTES:
-        time.sleep(0.05)
-    os._exit(limits.OUT_OF_MEMORY)
-
-
 def main() -> None:
     signal.alarm(int(limits.SECONDS) + 5)  # in case the parent is killed
-    threading.Thread(target=_watch_memory, daemon=True).start()
     work = {"Learning": _learn, "Mining": _mine, "Applying": _apply}[sys.argv[1]]
     try:
         if len(answer := orjson.dumps(work(sys.stdin.buffer.read()))) > limits.ANSWER_BYTES:

@@ -7,7 +7,7 @@ PROCESS_BYTES = 2**30
 ANSWER_BYTES = 2**25
 MINED_RULES = 10_000
 
-REFUSED, OUT_OF_MEMORY = 3, 4  # the child's exit statuses
+REFUSED = 3  # the child's exit status
 
 
 def passed(limit: str) -> InvalidInput:

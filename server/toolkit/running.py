@@ -3,10 +3,13 @@
 import os
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from threading import Semaphore
 from typing import Any
 
 import orjson
+import psutil
 from apiflask import HTTPError
 
 from graph.errors import InvalidInput, Unavailable
@@ -43,23 +46,35 @@ def _check(body: Learning | Mining | Applying) -> None:
 
 def _ask(body: Learning | Mining | Applying) -> dict[str, Any]:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("VOUCH_")}
-    try:
-        child = subprocess.run(
-            [sys.executable, "-P", "-m", "server.toolkit.child", type(body).__name__],
-            input=body.model_dump_json().encode(),
-            capture_output=True,
-            timeout=limits.SECONDS,
-            env=inherited | {"POLARS_MAX_THREADS": "1", "OMP_NUM_THREADS": "1"},
-        )
-    except subprocess.TimeoutExpired:
-        raise limits.passed(f"{limits.SECONDS:g} seconds") from None
-    if child.returncode == limits.OUT_OF_MEMORY:
-        raise limits.passed(f"{limits.PROCESS_BYTES >> 20:,} MB of memory")
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", "server.toolkit.child", type(body).__name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=inherited | {"POLARS_MAX_THREADS": "1", "OMP_NUM_THREADS": "1"},
+    ) as child:
+        try:
+            output, errors = _watched(child, body.model_dump_json().encode())
+        finally:
+            child.kill()
     if child.returncode == limits.REFUSED:
-        raise InvalidInput(child.stdout.decode())
+        raise InvalidInput(output.decode())
     if child.returncode < 0:
         raise Unavailable("The request's process was stopped from outside. Ask again.")
     if child.returncode:
-        raise RuntimeError(f"The child process failed:\n{child.stderr.decode(errors='replace')}")
-    answer: dict[str, Any] = orjson.loads(child.stdout)
+        raise RuntimeError(f"The child process failed:\n{errors.decode(errors='replace')}")
+    answer: dict[str, Any] = orjson.loads(output)
     return answer
+
+
+def _watched(child: subprocess.Popen[bytes], unsent: bytes | None) -> tuple[bytes, bytes]:
+    """From outside, since a thread in the child would wait for as long as a library has the GIL."""
+    deadline = time.monotonic() + limits.SECONDS
+    while time.monotonic() < deadline:
+        with suppress(subprocess.TimeoutExpired):
+            return child.communicate(unsent, 0.05)
+        unsent = None
+        with suppress(psutil.NoSuchProcess):
+            if psutil.Process(child.pid).memory_info().rss > limits.PROCESS_BYTES:
+                raise limits.passed(f"{limits.PROCESS_BYTES >> 20:,} MB of memory")
+    raise limits.passed(f"{limits.SECONDS:g} seconds")

@@ -70,6 +70,7 @@ def lines(row):
         (CLEAN.replace("Kept", "keep"), 'no column "kept". Is it "keep"'),
         (CLEAN.replace("size", "pet"), 'two columns for "pet"'),
         (CLEAN + "dog,3,,?\n", "row 6: Kept is missing"),
+        (CLEAN.replace("size", "^s$"), "Rename it"),
         (CLEAN + "dog,3\n", "row 6: should have 4 cells"),
         ("x,kept\n1,a\n2,b\n", "too few rows"),
         ("kept\na\nb\na\nb\n", "no column to learn"),

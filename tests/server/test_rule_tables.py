@@ -36,6 +36,9 @@ def test_mining_answers_with_rules_or_with_advice(api):
 def test_a_request_past_a_limit_is_refused_and_the_next_is_served(api, monkeypatch):
     wide = {"rows": [dict.fromkeys(map(str, range(201)), 1)], "target": "0"}
     assert "200 columns" in api("POST", "/v1/rules/learn", wide).json["detail"]
+    monkeypatch.setattr(limits, "PROCESS_BYTES", 2**20)
+    assert "1 MB of memory" in api("POST", "/v1/rules/learn", TABLE).json["detail"]
+    monkeypatch.undo()
     monkeypatch.setattr(limits, "SECONDS", 0.01)
     assert "0.01 seconds" in api("POST", "/v1/rules/learn", TABLE).json["detail"]
     foreign = api("POST", "/v1/rules/apply", {"rows": ROWS, "saved": {}})
