@@ -47,6 +47,10 @@ def _turn(item):
     return (*LONGEST, group).index(group), late - early
 
 
+def pytest_collection_finish():
+    gc.freeze()  # the libraries stay, and need not be searched for garbage
+
+
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if session.config.getoption("--forbid-skips") and reporter and reporter.stats.get("skipped"):

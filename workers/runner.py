@@ -1,5 +1,6 @@
 """A worker's loop: claim a job, keep its lease alive, run it, and record how it ended."""
 
+import atexit
 import gc
 import logging
 import os
@@ -74,6 +75,7 @@ def _beat(lease: Lease, done: threading.Event) -> None:
 def _main() -> None:
     """The child process that runs jobs where there is no Celery."""
     gc.set_threshold(50_000)  # by default, collecting takes a fifth of the learners' loading
+    atexit.register(gc.freeze)  # and half a second as the process ends, for which `train` waits
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Installation() as site, suppress(Unavailable):
         logs.configure(site.settings.log_level)
