@@ -106,8 +106,8 @@ class Stack:
         self.url = f"http://127.0.0.1:{port}"
 
     def up(self):
-        """Start everything, and import part of the generated sample."""
-        for group in ((self.neo4j, self.redis), self.services):
+        """Start everything, and train on part of the generated sample."""
+        for group in ((self.neo4j, self.redis), (self.server, *self.workers)):
             for container in group:
                 container.start()
             for container in group:
@@ -119,6 +119,9 @@ class Stack:
         for path in self.files.iterdir():
             path.write_text("".join(path.read_text().splitlines(keepends=True)[:750]))
         self.vouch("import", self.files)
+        self.vouch("train")
+        self.beat.start()  # last, or it would have had the same data trained on as well
+        self.beat.await_health()
 
     def down(self):
         self.vouch.__exit__()

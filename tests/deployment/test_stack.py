@@ -35,7 +35,6 @@ def stack(programs, tmp_path_factory):
     stack = Stack(tmp_path_factory.mktemp("stack"))
     try:
         stack.up()
-        stack.vouch("train")
         stack.first_lists = stack.vouch.table("recommend", "--all")
         yield stack
     finally:
