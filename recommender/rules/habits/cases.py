@@ -13,9 +13,11 @@ from recommender.context import LOCATION, normal_value
 from recommender.rules.rule import CIRCLE, CONTACT, RELATIONSHIP
 from recommender.rules.week import DAY, TIME
 
+HALF_LIFE = 180  # days
 MOST_KEYS = 24  # of one person's context; the commonest are kept
+_ARRAYS = ("label", "count", "weight", "age", "faded", "minute")
 _NAMED = (CONTACT, RELATIONSHIP, LOCATION)
-_ALIKE = ("time", "local", "activity", "count", LOCATION, "context", RELATIONSHIP)
+_ALIKE = ("time", "local", "activity", "count", LOCATION, "joined", RELATIONSHIP)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,17 +33,18 @@ class Cases:
     """One person's cases, oldest first. Contacts are numbered by their first call."""
 
     activities: list[str]
+    texts: dict[str, Column]
+    numbers: dict[str, Array]  # NaN if unknown
     labels: Array  # indexes into `activities`
     counts: Array
     weights: Array  # the counts, less what a burst repeats
     ages: Array  # days before the latest case; 0 if undated
+    faded: Array  # the weights, halved for every HALF_LIFE of age
     minutes: Array  # of the week; -1 if undated
-    texts: dict[str, Column]
-    numbers: dict[str, Array]  # NaN if unknown
 
 
 def each_person(frame: pl.DataFrame, goal: str) -> Iterator[tuple[str, Cases]]:
-    if frame.is_empty():
+    if (frame := frame.filter(pl.col("count") > 0)).is_empty():
         return
     rows = _ordered(frame)
     facts = _facts(rows, goal)
@@ -51,9 +54,7 @@ def each_person(frame: pl.DataFrame, goal: str) -> Iterator[tuple[str, Cases]]:
     keys = facts.group_by("person", "key", "numeric", maintain_order=True).agg(
         pl.col("text").unique(maintain_order=True), pl.len()
     )
-    arrays = [
-        rows[name].to_numpy().copy() for name in ("label", "count", "weight", "age", "minute")
-    ]
+    arrays = [rows[name].to_numpy().copy() for name in _ARRAYS]
     at, codes, numbers = (facts[name].to_numpy() for name in ("row", "code", "number"))
     held = np.bincount(keys["person"].to_numpy(), minlength=len(people))
     spans = zip(keys.iter_rows(), pairwise([0, *keys["len"].cum_sum()]), strict=True)
@@ -68,16 +69,18 @@ def each_person(frame: pl.DataFrame, goal: str) -> Iterator[tuple[str, Cases]]:
                 measures[key] = filled
             else:
                 texts[key] = Column(filled, values)
-        labels, counts, weights, ages, minutes = (a[first : first + size] for a in arrays)
-        yield user, Cases(activities, labels, counts, weights, ages, minutes, texts, measures)
+        own = (array[first : first + size] for array in arrays)
+        yield user, Cases(activities, texts, measures, *own)
         first += size
 
 
 def _ordered(frame: pl.DataFrame) -> pl.DataFrame:
     """Contacts who first call at the same moment are told apart by the rest of their history."""
     local, time, relationship = pl.col("local").dt, pl.col("time"), pl.col(RELATIONSHIP)
-    burst = pl.col("count").sum().over("user", CONTACT, time.dt.truncate("1h"))
+    situation = pl.when(time.is_null()).then(pl.struct(LOCATION, "joined").hash())
+    burst = pl.col("count").sum().over("user", CONTACT, time.dt.truncate("1h"), situation)
     latest = relationship.drop_nulls().last().over("user", CONTACT)
+    age = ((time.max().over("user") - time).dt.total_seconds() / 86_400).fill_null(0)
     minute = (local.weekday().cast(pl.Int64) - 1) * DAY + local.hour().cast(pl.Int64) * 60
     return (
         frame.lazy()
@@ -85,17 +88,18 @@ def _ordered(frame: pl.DataFrame) -> pl.DataFrame:
         .with_columns(
             pl.col(_NAMED).cast(pl.String).replace("", None), pl.col("context").list.sort()
         )
-        .with_columns(alike=pl.struct(_ALIKE).hash())
-        .with_columns(history=(pl.col("alike") // 2**32).sum().over("user", CONTACT))
-        .sort("user", "time", "alike", "history", CONTACT)
+        .with_columns(joined=pl.col("context").list.join("\n").str.to_lowercase().fill_null(""))
+        .with_columns(history=(pl.struct(_ALIKE).hash() // 2**32).sum().over("user", CONTACT))
+        .sort("user", *_ALIKE, "history", CONTACT)
         .with_columns(
             relationship=pl.when(pl.col(CONTACT).is_null()).then(relationship).otherwise(latest),
             person=pl.col("user").rle_id(),
             label=pl.col("activity").rank("dense").over("user").cast(pl.Int64) - 1,
-            weight=pl.col("count") / pl.when(time.is_null()).then(1).otherwise(burst.sqrt()),
-            age=((time.max().over("user") - time).dt.total_seconds() / 86_400).fill_null(0),
+            weight=pl.col("count") / burst.sqrt(),
+            age=age,
             minute=(minute + local.minute()).fill_null(-1),
         )
+        .with_columns(faded=pl.col("weight") * 0.5 ** (pl.col("age") / HALF_LIFE))
         .with_row_index("row")
         .collect()
     )

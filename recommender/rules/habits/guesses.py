@@ -8,11 +8,13 @@ from typing import Any, Self
 
 from recommender.rules.conditions import Facts
 from recommender.rules.rule import CONTACT, RELATIONSHIP
+from recommender.rules.week import DAY, TIME
 
 type Factors = dict[str, float]  # by activity; 1 where there is none
 
 MOST_ACTIVITIES = 100
 STRANGER = ""  # stands for any contact who has no factors of their own
+TIME_OF_DAY = "time=of day"  # no key of the context holds "="
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Guesser:
             found.pop(RELATIONSHIP, None)  # a contact's factors include it
         elif CONTACT in facts and RELATIONSHIP not in found:
             found[CONTACT] = self.texts.get(CONTACT, {}).get(STRANGER, {})
+        if isinstance(minute := facts.get(TIME), int | float):
+            facts = {**facts, TIME_OF_DAY: minute % DAY}
         banded = [
             factors[bisect_left(ends, value)]
             for name, ends, factors in self.bands
@@ -59,7 +63,8 @@ class Guesser:
 
     @classmethod
     def from_totals(cls, totals: Mapping[str, float]) -> Self:
-        """One case is set aside for an activity not yet seen, so no share is ever 1."""
+        """One case is imagined of an activity not yet seen, so no share is ever 1."""
         ranked = sorted(totals.items(), key=lambda pair: (-pair[1], pair[0]))[:MOST_ACTIVITIES]
-        total = sum(totals.values()) + 1
+        seen = sum(totals.values())
+        total = seen + max(1, seen / 1000)  # more than rounding can take
         return cls({activity: float(f"{n / total:.4g}") for activity, n in ranked if n > 0})

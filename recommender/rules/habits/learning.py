@@ -2,14 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 import polars as pl
 
-from recommender.rules.conditions import Among
 from recommender.rules.habits.cases import Cases, each_person
+from recommender.rules.habits.factors import fit_guesser
 from recommender.rules.habits.guesses import Guesser
+from recommender.rules.habits.search import search
+from recommender.rules.habits.selection import Habit, overrides
+from recommender.rules.habits.wording import as_rules
+from recommender.rules.mining import check_thresholds
 from recommender.rules.rule import Rule
+
+LEAST_HITS = 5  # by default a rule needs this many cases, and this share of them
+SUPPORT = 0.001
+EXPLAINED = 0.2  # the weight that the guesser gives to a case that a rule decides
 
 
 @dataclass(frozen=True)
@@ -23,24 +32,28 @@ class Habits:
 def learn_habits(
     cases: pl.DataFrame, goal: str, confidence: float = 0.8, support: float | None = None
 ) -> Iterator[tuple[str, Habits]]:
-    for user, own in each_person(cases, goal):
-        yield user, _habits(own, goal, confidence, support or 0)
+    """Each user's rules for the goal, from their own rows alone."""
+    check_thresholds(SUPPORT if support is None else support, confidence, 1)
+    return (
+        (user, _habits(own, goal, confidence, support)) for user, own in each_person(cases, goal)
+    )
 
 
-def _habits(cases: Cases, goal: str, confidence: float, support: float) -> Habits:
-    totals = np.bincount(cases.labels, cases.counts)
-    guesser = Guesser.from_totals(dict(zip(cases.activities, totals.tolist(), strict=True)))
-    rules = []
-    for name, column in cases.texts.items():
-        table = np.zeros((len(column.values) + 1, len(totals)), np.int64)
-        np.add.at(table, (column.codes, cases.labels), cases.counts)
-        for value, row in zip(column.values, table, strict=False):
-            hits, size, activity = int(row.max()), int(row.sum()), cases.activities[row.argmax()]
-            sure, share = (hits + 1) / (size + 3), hits / float(totals.sum())
-            if sure >= confidence and share >= support:
-                rules.append(
-                    Rule((Among(name, (value,)),), goal, activity, sure, share, hits, size)
-                )
-    rules.sort(key=lambda rule: -rule.confidence)
-    remark = "" if rules else f"No habit holds {confidence:.0%} of the time."
-    return Habits(tuple(rules), (), guesser, remark)
+def _habits(cases: Cases, goal: str, confidence: float, support: float | None) -> Habits:
+    total = int(cases.counts.sum())
+    least = max(ceil((support or SUPPORT) * total - 1e-9), 1 if support else LEAST_HITS)
+    most = int(np.bincount(cases.labels, cases.counts).max())
+    found: list[Habit] = []
+    if most < least:
+        remark = f"A rule needs {least} cases of one activity, and the commonest has {most}."
+    else:
+        cases, found = search(cases, confidence, least)
+        remark = (
+            f"Nothing in these {total:,} cases holds {confidence:.0%} of the time, beyond luck."
+        )
+    found.sort(key=lambda habit: -habit.confidence)
+    weights = cases.faded.copy()
+    if decided := [habit.mask for habit in found if habit.items]:
+        weights[np.any(decided, 0)] *= EXPLAINED
+    rules, guesser = as_rules(cases, found, goal, total), fit_guesser(cases, weights)
+    return Habits(rules, tuple(overrides(cases, found)), guesser, "" if found else remark)

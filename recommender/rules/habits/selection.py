@@ -1,0 +1,155 @@
+"""From all the rules that mining finds, the few that luck and other rules do not explain."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from heapq import heappop, heappush
+from itertools import combinations, permutations
+from math import exp, log
+
+import numpy as np
+
+from recommender.affinity.products import Array
+from recommender.rules.habits.cases import Cases
+from recommender.rules.habits.items import Item, meeting
+from recommender.rules.habits.scans import contrast
+from recommender.rules.mining import Mined, MiningLimitError, mine
+
+LONGEST = 4
+MOST_CANDIDATES = 2000  # the strongest mined rules, of which a few are kept
+PRIOR = 2.0  # imagined cases, half of them hits, that every rule starts with
+RULE_COST = 3.0  # the evidence that a rule needs beyond that for its conditions, in nats
+TERM_COST = 1.0  # for each condition: which attribute it tests
+FEW_CASES = 300  # beyond this many, a fitted condition costs more
+
+
+@dataclass(frozen=True, slots=True)
+class Habit:
+    items: tuple[Item, ...]
+    label: int
+    mask: Array
+    confidence: float
+
+
+def select(cases: Cases, items: Sequence[Item], confidence: float, least: int) -> list[Habit]:
+    """Takes the rule with the most evidence among the cases not yet explained, and so on."""
+    mined = _mined(cases, items, confidence, least)
+    kept, heap, open_ = [], [], dict[int, Array]()
+    totals, size = np.bincount(cases.labels, cases.counts).tolist(), float(mined.total)
+    for n, one in enumerate(mined):
+        own = tuple(items[at] for at in one.items)
+        if own:
+            evidence = contrast(float(one.hits), float(one.cases), totals[one.label], size)
+            heap.append((_cost(cases, own) - evidence, n, own, one.label))
+        else:
+            mask = meeting((), len(cases.labels))
+            kept.append(
+                Habit((), one.label, mask, _confidence(cases, (), one.label, mask, cases.weights))
+            )
+    heap = sorted(entry for entry in heap if entry[0] < 0)[:MOST_CANDIDATES]
+    while heap:
+        _, n, own, label = heappop(heap)
+        mask = meeting(own, len(cases.labels))
+        weights = open_.get(label, cases.weights)
+        worth = _worth(cases, own, label, mask, weights)
+        if worth <= 0:
+            continue
+        if heap and -worth > heap[0][0]:
+            heappush(heap, (-worth, n, own, label))
+        elif (sure := _confidence(cases, own, label, mask, weights)) >= confidence:
+            kept.append(Habit(own, label, mask, sure))
+            open_[label] = weights * ~mask
+    return _needed(cases, kept)
+
+
+def unexplained(cases: Cases, habit: Habit, habits: Sequence[Habit]) -> Array:
+    """The weights, less the cases that another habit with the same activity covers."""
+    alike = [other.mask for other in habits if other.label == habit.label and other is not habit]
+    return np.where(np.any(alike, 0), 0, cases.weights) if alike else cases.weights
+
+
+def overrides(cases: Cases, habits: Sequence[Habit]) -> list[tuple[int, int]]:
+    """(winner, loser) where two disagree and the cases that both cover favour one."""
+    pairs = []
+    for (i, one), (j, other) in permutations(enumerate(habits), 2):
+        if one.label != other.label:
+            both = one.mask & other.mask
+            votes = np.bincount(cases.labels[both], cases.faded[both], len(cases.activities))
+            if votes[one.label] - votes[other.label] > 1:
+                pairs.append((i, j))
+    return pairs
+
+
+def _mined(cases: Cases, items: Sequence[Item], confidence: float, least: int) -> Mined:
+    names = [item.condition.attribute for item in items]
+    masks = np.array([item.mask for item in items], bool).reshape(len(items), len(cases.labels))
+    totals, longest = np.bincount(cases.labels, cases.faded), LONGEST
+    while True:
+        try:
+            return mine(
+                masks.T,
+                [names.index(name) for name in names],
+                cases.labels,
+                support=min(least / cases.counts.sum(), 1),
+                confidence=confidence,
+                longest=longest,
+                counts=cases.counts,
+                weights=cases.faded / np.maximum(cases.counts, 1),
+                prior=totals / totals.sum() / 2,  # lenient: `_confidence` has the last word
+                unconditional=_smoothed(totals.max(), totals.sum(), PRIOR) >= confidence,
+            )
+        except MiningLimitError:
+            longest -= 1  # there are too few items for rules of one to reach the limit
+
+
+def _smoothed(hits: float, size: float, imagined: float) -> float:
+    return (hits + imagined / 2) / (size + imagined)
+
+
+def _cost(cases: Cases, items: Sequence[Item]) -> float:
+    """Among more cases, more windows and circles differ, so a lucky one is easier to find."""
+    rivals = log(max(len(cases.labels) / FEW_CASES, 1)) * any(item.fitted for item in items)
+    return RULE_COST + rivals + sum(item.cost + TERM_COST for item in items)
+
+
+def _tally(cases: Cases, label: int, mask: Array, weights: Array) -> tuple[float, float]:
+    within = weights[mask]
+    return float(within[cases.labels[mask] == label].sum()), float(within.sum())
+
+
+def _worth(cases: Cases, items: Sequence[Item], label: int, mask: Array, weights: Array) -> float:
+    everywhere = float(weights[cases.labels == label].sum()), float(weights.sum())
+    return float(contrast(*_tally(cases, label, mask, weights), *everywhere)) - _cost(cases, items)
+
+
+def _confidence(
+    cases: Cases, items: Sequence[Item], label: int, mask: Array, weights: Array
+) -> float:
+    """The rule's own rate if it truly differs from a more general rule, and otherwise that one's.
+
+    The two are averaged by the chance of each, and the least favourable general rule counts.
+    """
+    hits, size = _tally(cases, label, mask, cases.faded)
+    imagined = PRIOR + sum(item.fitted for item in items) / 4
+    own = sure = _smoothed(hits, size, imagined)
+    seen = _tally(cases, label, mask, weights)
+    for length in range(len(items)):
+        for fewer in combinations(items, length):
+            wider = _tally(cases, label, meeting(fewer, len(mask)), weights)
+            needed = _cost(cases, items) - _cost(cases, fewer) + log(1 + seen[1]) / 2
+            odds = contrast(*seen, *wider) - needed
+            doubt = 1 / (1 + exp(min(odds, 50)))
+            sure = min(sure, own + doubt * (wider[0] / wider[1] - own))
+    return sure
+
+
+def _needed(cases: Cases, habits: list[Habit]) -> list[Habit]:
+    """Without those that later ones made redundant, as a circle does one of its contacts."""
+    for habit in sorted(habits, key=lambda one: one.mask.sum()):
+        weights = unexplained(cases, habit, habits)
+        if (
+            habit.items
+            and weights is not cases.weights
+            and _worth(cases, habit.items, habit.label, habit.mask, weights) <= 0
+        ):
+            habits = [other for other in habits if other is not habit]
+    return habits
