@@ -8,6 +8,7 @@ from graph.schema import (
     CALLED,
     CONTACT,
     EDGES,
+    HAS_RULE,
     IN_SEGMENT,
     LOCATION,
     SEGMENT,
@@ -59,8 +60,12 @@ def test_a_persons_export_holds_everything_about_them_and_names_nobody_else(api)
         tx.put(IN_SEGMENT, source="zelda", target="1")
 
     api.site.store.write(segment)
+    rule = api("POST", "/v1/users/zelda/rules", {"rule": "IF mood is low THEN outcome is missed"})
     data = api.get("/v1/users/zelda/export")
-    for edge in (edge for edge in EDGES if edge.source is USER):
+    assert [(each["id"], each["text"]) for each in data["rules"]] == [
+        (rule.json["id"], rule.json["rule"])
+    ]
+    for edge in (edge for edge in EDGES if edge.source is USER and edge is not HAS_RULE):
         stored = api.site.store.scan(edge).filter(source="zelda").height
         assert len(data[edge.name.lower()]) == stored > 0, edge
     assert data["user"]["attributes"] == ["nickname=zeldas-nickname"]
@@ -71,6 +76,9 @@ def test_a_persons_export_holds_everything_about_them_and_names_nobody_else(api)
 
 def test_erasure_leaves_no_trace_once_the_scheduler_has_run(api):
     site = api.site
+    api(
+        "POST", "/v1/users/zelda/rules", {"rule": "IF wifi is zeldas-router THEN outcome is missed"}
+    )
     assert api("POST", "/v1/cypher", {"query": "MATCH (u:User) RETURN u.id"}).status_code == 200
     assert b"zelda" in everything_stored(site)
     assert api("DELETE", "/v1/users/zelda").status_code == 204
