@@ -49,6 +49,7 @@ def main() -> None:
     # One BLAS thread in each process: servers and workers scale by processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # loading libraries makes many objects, and little garbage
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app()

@@ -3,16 +3,14 @@
 import json
 import os
 import signal
-import subprocess
 import sys
 import threading
-import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from functools import partial
 from typing import IO, Any, NoReturn
 
-import psutil
-
+from graph import children
+from graph.children import Limit
 from graph.cypher import limits
 from graph.errors import InvalidInput, Unavailable, VouchError
 
@@ -21,36 +19,19 @@ _REPLYING = threading.Lock()
 
 
 def command(module: str) -> list[str]:
-    return [sys.executable, "-P", "-m", f"graph.cypher.{module}"]
+    return children.command(f"graph.cypher.{module}")
 
 
 def ask(module: str, request: Mapping[str, Any], lock: IO[bytes] | None = None) -> Any:
     """The reply of a module that calls `serve`. The child takes over `lock`, to free it early."""
-    deadline = time.monotonic() + limits.SECONDS
-    inherited = [lock.fileno()] if lock else []
-    unsent: bytes | None = json.dumps({**request, "inherited": inherited}).encode()
-    with subprocess.Popen(
+    done = children.run_watched(
         command(module),
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        pass_fds=inherited,
-        env={name: value for name, value in os.environ.items() if not name.startswith("VOUCH_")},
-    ) as process:
-        try:
-            if lock:
-                lock.close()
-            while True:
-                with suppress(subprocess.TimeoutExpired):
-                    return _read_reply(*process.communicate(unsent, 0.05), process.returncode)
-                unsent = None
-                if time.monotonic() > deadline:
-                    raise limits.too_slow()
-                with suppress(psutil.NoSuchProcess):
-                    if psutil.Process(process.pid).memory_info().rss > limits.PROCESS_BYTES:
-                        raise limits.too_hungry(limits.PROCESS_BYTES)
-        finally:
-            process.kill()
+        json.dumps({**request, "inherited": [lock.fileno()] if lock else []}).encode(),
+        Limit(limits.SECONDS, limits.too_slow),
+        Limit(limits.PROCESS_BYTES, partial(limits.too_hungry, limits.PROCESS_BYTES)),
+        lock=lock,
+    )
+    return _read_reply(done.stdout, done.stderr, done.returncode)
 
 
 def serve(work: Callable[[dict[str, Any]], Any]) -> NoReturn:

@@ -5,18 +5,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import webencodings
-
 from graph.errors import InvalidInput, OptionNeeded
-from graph.files import sources
 from graph.files.cells import Cells
 from graph.files.columns import TextTable, name_key
 from graph.files.delimited import read_delimited
-from graph.files.header import _NAMELESS, EXTRA, Header
+from graph.files.header import EXTRA, NAMELESS, Header
 from graph.files.objects import read_json, read_objects
+from graph.files.opening import (
+    JSON,
+    UNSUPPORTED,
+    WORKBOOKS,
+    check_encoding,
+    format_of,
+    naming,
+    utf8,
+)
 from graph.files.options import MAX_BYTES, MAX_ID_LENGTH, ReadOptions, limit, limit_shape
 from graph.files.parquet import read_parquet
-from graph.files.reading import _trim, as_stored
+from graph.files.reading import as_stored, trim
 from graph.files.workbook import find_header, read_sheet, sheets
 from graph.tables import Column, Kind, Table
 
@@ -33,7 +39,7 @@ class _AnyHeader(Header):
         tidy = [
             as_stored(name.replace("\0", "").encode(errors="replace").decode()) for name in names
         ]
-        return [None if _NAMELESS.fullmatch(name.lower()) else EXTRA + name for name in tidy]
+        return [None if NAMELESS.fullmatch(name.lower()) else EXTRA + name for name in tidy]
 
     def score(self, names: Sequence[str]) -> tuple[bool, int]:
         keys = {name_key(name[:MAX_ID_LENGTH]) for name in names}
@@ -53,26 +59,25 @@ class _AnyHeader(Header):
 
 def read_any(path: Path, wanted: Collection[str], options: ReadOptions) -> TextTable:
     """`wanted` names columns that it should have, by which its header and its sheet are known."""
-    if webencodings.lookup(options.encoding) is None:
-        raise InvalidInput(f"The encoding {options.encoding} is unknown. Try windows-1252.")
-    header, suffix = _AnyHeader(Table("a table", ()), wanted=wanted), sources._format(path)
-    with sources._naming(path.name):
+    check_encoding(options.encoding)
+    header, suffix = _AnyHeader(Table("a table", ()), wanted=wanted), format_of(path)
+    with naming(path.name):
         limit(path.stat().st_size, MAX_BYTES, "bytes")
-        if suffix in (*sources._UNSUPPORTED, ".xml", ".arff"):
+        if suffix in (*UNSUPPORTED, ".xml", ".arff"):
             raise InvalidInput("is in a format that Vouch does not read. Save it as CSV or xlsx.")
-        if suffix in sources._WORKBOOKS:
+        if suffix in WORKBOOKS:
             cells = _read_workbook(path, header, options.sheet)
         elif suffix == ".parquet":
             cells = read_parquet(path, header)
         else:
-            reader = read_json if suffix in sources._JSON else read_delimited
-            cells = reader(sources._utf8(path, options.encoding), header)
+            reader = read_json if suffix in JSON else read_delimited
+            cells = reader(utf8(path, options.encoding), header)
         return _checked(path.name, cells, options, posted=False)
 
 
 def read_any_records(records: Iterable[Mapping[str, Any]], name: str) -> TextTable:
     """JSON objects. Rows count from 0."""
-    with sources._naming(name):
+    with naming(name):
         cells = read_objects(enumerate(records), _AnyHeader(Table("a table", ())), {})
         return _checked(name, cells, ReadOptions(decimal="point"), posted=True)
 
@@ -96,7 +101,7 @@ def _read_workbook(path: Path, header: _AnyHeader, title: str | None) -> Cells:
 
 def _checked(name: str, cells: Cells, options: ReadOptions, posted: bool) -> TextTable:
     problems = list(cells.problems)
-    rows, *columns = _trim(cells.frame, problems, posted)
+    rows, *columns = trim(cells.frame, problems, posted)
     if problems:
         row, _, message = min(problems, key=lambda problem: problem[0])
         more = f" Rows at fault: {len(problems):,}." * (len(problems) > 1)

@@ -11,7 +11,7 @@ from graph.errors import InvalidInput, OptionNeeded
 from graph.files.conventions import Doubt, keep
 from graph.files.numbers import numbers
 from graph.files.quoting import quoted
-from graph.files.reading import _BOOLEANS, as_stored
+from graph.files.reading import BOOLEANS, as_stored
 from graph.files.values import BLANKS
 from graph.tables import Column, Kind
 
@@ -57,7 +57,7 @@ class TextTable:
 
     def categories(self, name: str) -> pl.Series:
         """Spelled alike whatever saved them: 3.0 as 3, and TRUE as true."""
-        text = self.columns[name].str.replace(r"^(-?[0-9]+)[.,]0$", "$1").replace(_BOOLEANS)
+        text = self.columns[name].str.replace(r"^(-?[0-9]+)[.,]0$", "$1").replace(BOOLEANS)
         text = text.str.replace_all("[\u00a0\u202f]", " ")
         if self.regional:  # 0,5 from a CSV file and 0.1250 from a workbook
             text = text.str.replace(r"^(-?[0-9]+),([0-9]{1,2})$", "$1.$2")

@@ -59,7 +59,7 @@ _SYNONYMS = {
 }
 _UTC_KEYS = ("timeutc", "timestamputc", "datetimeutc")
 _UTC_ENDS = ("endutc", "endtimeutc")
-_NAMELESS = re.compile(r"|unnamed: \d+|__index_level_\d+__")
+NAMELESS = re.compile(r"|unnamed: \d+|__index_level_\d+__")
 
 
 def _key(name: str) -> str:
@@ -68,7 +68,7 @@ def _key(name: str) -> str:
 
 def _extra(name: str) -> str | None:
     key = name.strip().lower()
-    if _NAMELESS.fullmatch(key):
+    if NAMELESS.fullmatch(key):
         return None
     nest, _, inner = key.partition(".")
     key = inner.strip() if nest in NESTS and inner else key

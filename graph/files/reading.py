@@ -25,7 +25,7 @@ ENDS_EARLY = "end is before time."
 _NO_PROBLEMS = pl.DataFrame(schema={"row": pl.Int64, "field": pl.String, "message": pl.String})
 _CELL = pl.exclude("row")
 _UNFIT = _CELL.str.contains(UNREADABLE, literal=True) | (_CELL.str.len_chars() > MAX_CELL_LENGTH)
-_BOOLEANS = {"TRUE": "true", "True": "true", "FALSE": "false", "False": "false"}
+BOOLEANS = {"TRUE": "true", "True": "true", "FALSE": "false", "False": "false"}
 _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 # Nothing in these tables is an amount, so a closing row may as well count the others as sum them.
 _UNSUMMED = {VERSIONS: "app", BLOCKLIST: "package"}
@@ -53,7 +53,7 @@ def validate(
 ) -> Reading:
     """`posted` records are all meant as data, so an empty one is a problem and none is a sum."""
     problems = list(cells.problems)
-    text = _trim(cells.frame, problems, posted)
+    text = trim(cells.frame, problems, posted)
     text = _gather_time(text)
     rows = text["row"]
     found = {"row": rows}
@@ -109,7 +109,7 @@ def _blank(table: Table) -> list[pl.Series]:
     ]
 
 
-def _trim(frame: pl.DataFrame, problems: list[Problem], posted: bool) -> pl.DataFrame:
+def trim(frame: pl.DataFrame, problems: list[Problem], posted: bool) -> pl.DataFrame:
     """Blank cells become null. Empty rows go, and so do rows with a cell that is not text."""
     text = frame.with_columns(map(_tidy, frame.drop("row")))
     if not posted:
@@ -215,7 +215,7 @@ def _subject(column: Column, value: str | None) -> str:
 
 def as_typed(text: pl.Expr) -> pl.Expr:
     """3.0 and TRUE, spelled as typed formats give them."""
-    return text.str.replace(r"^(-?[0-9]+)\.0$", "$1").replace(_BOOLEANS)
+    return text.str.replace(r"^(-?[0-9]+)\.0$", "$1").replace(BOOLEANS)
 
 
 @lru_cache(maxsize=32)

@@ -1,25 +1,29 @@
 """From paths to readings: which files there are, and which table and format each holds."""
 
-import gzip
 import re
-import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import webencodings
-
 from graph.android.finding import BASE, apks_in, is_apk
-from graph.errors import InvalidInput, OptionNeeded, placed
+from graph.errors import InvalidInput, OptionNeeded
 from graph.files import blocklists, call_logs, indexes, packages, play
 from graph.files.apks import read_apks
 from graph.files.cells import Cells
 from graph.files.delimited import read_delimited
 from graph.files.header import Header
 from graph.files.objects import read_json, read_objects
-from graph.files.options import MAX_BYTES, ReadOptions, limit, unpacked_limit
+from graph.files.opening import (
+    JSON,
+    UNSUPPORTED,
+    WORKBOOKS,
+    check_encoding,
+    format_of,
+    naming,
+    utf8,
+)
+from graph.files.options import MAX_BYTES, ReadOptions, limit
 from graph.files.parquet import read_parquet
 from graph.files.plain import plain_columns
 from graph.files.reading import Reading, assemble, validate
@@ -37,23 +41,7 @@ from graph.tables import (
     Table,
 )
 
-_JSON = (".jsonl", ".ndjson", ".json")
-_WORKBOOKS = (".xlsx", ".xlsm")
-_FORMATS = (".csv", ".tsv", ".txt", ".parquet", *_JSON, *_WORKBOOKS)
-_UNSUPPORTED = (
-    ".xls",
-    ".xlsb",
-    ".ods",
-    ".numbers",
-    ".pdf",
-    ".png",
-    ".jpg",
-    ".docx",
-    ".zip",
-    ".bz2",
-    ".xz",
-    ".zst",
-)
+_FORMATS = (".csv", ".tsv", ".txt", ".parquet", *JSON, *WORKBOOKS)
 _PASSED_OVER = re.compile(r"[.~]|(readme|licen[cs]e|changelog|notes)\b", re.IGNORECASE)
 _NAMES = ", ".join(TABLES)
 _NO_TABLE = (
@@ -78,8 +66,7 @@ def read(
     """
     if table is not None and table.strip().lower() not in TABLES:
         raise InvalidInput(f"There is no table called {table}. The tables are {_NAMES}.")
-    if webencodings.lookup(options.encoding) is None:
-        raise InvalidInput(f"The encoding {options.encoding} is unknown. Try windows-1252.")
+    check_encoding(options.encoding)
     stated = TABLES[table.strip().lower()] if table else None
     used: set[str] = set()
     headers = {t: Header(t, options.rename, used, matched) for t in TABLES.values()}
@@ -89,11 +76,11 @@ def read(
     for file in files.values():
         name = file.name if names[file.name] == 1 else str(file)
         if is_apk(file):
-            with _naming(name):
+            with naming(name):
                 _require(APPS, stated)
             apks[file] = str(file) if file.name == BASE else name
         elif _is_call_log(file, name, options):
-            with _naming(name):
+            with naming(name):
                 _require(CALLS, stated)
                 logs.append(call_logs.read_call_log(name, file, options))
         else:
@@ -115,9 +102,8 @@ def read(
 
 def read_as(path: Path, table: Table, options: ReadOptions) -> Reading:
     """One file or sheet of a table that is not imported."""
-    if webencodings.lookup(options.encoding) is None:
-        raise InvalidInput(f"The encoding {options.encoding} is unknown. Try windows-1252.")
-    with _naming(path.name):
+    check_encoding(options.encoding)
+    with naming(path.name):
         limit(path.stat().st_size, MAX_BYTES, "bytes")
     headers = {each: Header(each, options.rename) for each in (table, *TABLES.values())}
     first, *others = _read_file(path, path.name, table, headers, options)
@@ -128,37 +114,20 @@ def read_as(path: Path, table: Table, options: ReadOptions) -> Reading:
 
 def sheet_names(path: Path) -> list[str]:
     """Those of a workbook. Any other file has none."""
-    with _naming(path.name):
-        return [title for title, _ in sheets(path)] if _format(path) in _WORKBOOKS else []
+    with naming(path.name):
+        return [title for title, _ in sheets(path)] if format_of(path) in WORKBOOKS else []
 
 
 def read_records(records: Sequence[Mapping[str, Any]], table: Table, name: str) -> Reading:
     """JSON objects, converted as a file's rows are. Rows count from 0."""
     if columns := plain_columns(records, table):
         return assemble(name, table, columns, [])
-    with _naming(name):
+    with naming(name):
         cells = read_objects(enumerate(records), Header(table), {})
         try:
             return validate(name, table, cells, _DEFAULTS, posted=True)
         except OptionNeeded as doubt:  # a request has no options to pass
             raise InvalidInput(f"{doubt.cause} Send ISO 8601 times and JSON numbers.") from None
-
-
-@contextmanager
-def _naming(name: str) -> Iterator[None]:
-    """Start the message of any fault with the file's name."""
-    try:
-        yield
-    except InvalidInput as error:
-        raise placed(error, name + "," * str(error).startswith("row ")) from None
-    except gzip.BadGzipFile, EOFError, zlib.error:
-        raise InvalidInput(f"{name} is not a gzip file, or is damaged.") from None
-    except OSError as error:
-        raise InvalidInput(f"{name} cannot be read: {error.strerror or 'it is damaged'}.") from None
-
-
-def _format(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def _named(name: str) -> Table | None:
@@ -178,7 +147,7 @@ def _require(table: Table, stated: Table | None) -> None:
 
 
 def _files(path: Path) -> list[Path]:
-    with _naming(str(path)):
+    with naming(str(path)):
         if not path.is_dir():
             limit(path.stat().st_size, MAX_BYTES, "bytes")
             return [path]
@@ -199,17 +168,17 @@ def _files(path: Path) -> list[Path]:
 
 def _is_input(path: Path) -> bool:
     """A file in a format that Vouch does not read is passed over, unless its name says it is."""
-    if _format(path) in indexes.INDEX_SUFFIXES and "index" in path.name.lower():
+    if format_of(path) in indexes.INDEX_SUFFIXES and "index" in path.name.lower():
         return True
     if _is_call_log(path, path.name, _DEFAULTS):
         return True
-    unread = _format(path) in (*_UNSUPPORTED, ".xml") and _named(path.name) not in (None, *_LESSER)
-    return _format(path) in _FORMATS or unread
+    unread = format_of(path) in (*UNSUPPORTED, ".xml") and _named(path.name) not in (None, *_LESSER)
+    return format_of(path) in _FORMATS or unread
 
 
 def _is_call_log(path: Path, name: str, options: ReadOptions) -> bool:
-    with _naming(name):
-        return _format(path) == ".xml" and call_logs.is_call_log(path, options.encoding)
+    with naming(name):
+        return format_of(path) == ".xml" and call_logs.is_call_log(path, options.encoding)
 
 
 def _read_file(
@@ -219,20 +188,20 @@ def _read_file(
     headers: Mapping[Table, Header],
     options: ReadOptions,
 ) -> list[Reading]:
-    if _format(path) in _WORKBOOKS:
+    if format_of(path) in WORKBOOKS:
         return _read_workbook(path, name, stated, headers, options)
-    with _naming(name):
-        if _format(path) in _UNSUPPORTED:
+    with naming(name):
+        if format_of(path) in UNSUPPORTED:
             raise InvalidInput("is in a format that Vouch does not read. Save it as CSV or xlsx.")
-        if _format(path) == ".xml":
+        if format_of(path) == ".xml":
             call_logs.refuse_messages(path, options.encoding)
-        if _format(path) == ".aab":
+        if format_of(path) == ".aab":
             raise InvalidInput("is an App Bundle. Make APKs of it with `bundletool build-apks`.")
-        if _format(path) == ".jar":
+        if format_of(path) == ".jar":
             _require(APPS, stated)
             return indexes.read_index(name, indexes.unpack_jar(path), options.language)
         table = stated or _named(path.name)
-        if _format(path) != ".parquet":
+        if format_of(path) != ".parquet":
             return _read_text(path, name, stated, headers, options)
         if table is None:
             raise OptionNeeded(*_NO_TABLE)
@@ -247,8 +216,8 @@ def _read_text(
     options: ReadOptions,
 ) -> list[Reading]:
     """Android's own formats are known by their content, and a table by its file's name."""
-    data, is_json = _utf8(path, options.encoding), _format(path) in _JSON
-    if _format(path) == ".xml" or (is_json and indexes.is_json_index(data)):
+    data, is_json = utf8(path, options.encoding), format_of(path) in JSON
+    if format_of(path) == ".xml" or (is_json and indexes.is_json_index(data)):
         readings = indexes.read_index(name, data, options.language)
         _require(APPS, stated)  # only now is it known to be an index
         return readings
@@ -278,7 +247,7 @@ def _read_workbook(
     headers: Mapping[Table, Header],
     options: ReadOptions,
 ) -> list[Reading]:
-    with _naming(name):
+    with naming(name):
         book = dict(sheets(path))
         if not book:
             raise InvalidInput("is empty. Its first row must name the columns.")
@@ -293,14 +262,14 @@ def _read_workbook(
 
     def read_one(title: str, table: Table | None) -> Reading:
         label = f"{name}, sheet {title}" if len(book) > 1 else name
-        with _naming(label):
+        with naming(label):
             if table is None:
                 raise OptionNeeded(*_NO_TABLE)
             return _checked(label, table, read_sheet(book[title], headers[table]), options)
 
     default = stated or _named(path.name)
     chosen: dict[str, Table | None] = {}
-    with _naming(name):
+    with naming(name):
         for title in book:
             table = _named(title)
             # A sheet called Versions, Context or Rules may as well be about the workbook itself.
@@ -315,25 +284,3 @@ def _read_workbook(
     # With no sheet that fits, the largest is read: its error says what is missing.
     chosen = chosen or {max(book, key=lambda title: len(book[title])): default}
     return [read_one(title, table) for title, table in chosen.items()]
-
-
-def _utf8(path: Path, encoding: str) -> bytes:
-    """A text file's content as UTF-8, with \\n line ends."""
-    packed = path.suffix.lower() == ".gz"
-    most = unpacked_limit(path.stat().st_size, MAX_BYTES) if packed else MAX_BYTES
-    data = bytearray()
-    with gzip.open(path) if packed else path.open("rb") as file:
-        while block := file.read(2**24):
-            data += block
-            limit(len(data), most, "bytes when unpacked")
-    try:
-        text: str = webencodings.decode(bytes(data), encoding, errors="strict")[0]
-    except UnicodeDecodeError as error:
-        line = len((error.object[: error.start] + b".").splitlines())
-        name = encoding if error.encoding == "charmap" else error.encoding
-        raise OptionNeeded(
-            f"is not {name} text: see line {line}.",
-            "Pass the encoding that it was saved in, such as {encoding=windows-1252} or utf-8.",
-        ) from None
-    del data
-    return (re.sub(r"\r\n?", "\n", text) if "\r" in text else text).encode()

@@ -1,17 +1,13 @@
 """Checking a request, and handing it to a child process."""
 
-import os
-import subprocess
-import sys
-import time
-from contextlib import suppress
+from functools import partial
 from threading import Semaphore
 from typing import Any
 
 import orjson
-import psutil
 from apiflask import HTTPError
 
+from graph.children import Limit, command, run_watched
 from graph.errors import InvalidInput, Unavailable
 from graph.files.any_table import read_any_records
 from server.schemas.rule_tables import MAX_CELLS, MAX_COLUMNS, Applying, Learning, Mining
@@ -45,36 +41,19 @@ def _check(body: Learning | Mining | Applying) -> None:
 
 
 def _ask(body: Learning | Mining | Applying) -> dict[str, Any]:
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("VOUCH_")}
-    with subprocess.Popen(
-        [sys.executable, "-P", "-m", "server.toolkit.child", type(body).__name__],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        env=inherited | {"POLARS_MAX_THREADS": "1", "OMP_NUM_THREADS": "1"},
-    ) as child:
-        try:
-            output, errors = _watched(child, body.model_dump_json().encode())
-        finally:
-            child.kill()
+    memory = f"{limits.PROCESS_BYTES >> 20:,} MB of memory"
+    child = run_watched(
+        command("server.toolkit.child", type(body).__name__),
+        body.model_dump_json().encode(),
+        Limit(limits.SECONDS, partial(limits.passed, f"{limits.SECONDS:g} seconds")),
+        Limit(limits.PROCESS_BYTES, partial(limits.passed, memory)),
+        {"POLARS_MAX_THREADS": "1", "OMP_NUM_THREADS": "1"},
+    )
     if child.returncode == limits.REFUSED:
-        raise InvalidInput(output.decode())
+        raise InvalidInput(child.stdout.decode())
     if child.returncode < 0:
         raise Unavailable("The request's process was stopped from outside. Ask again.")
     if child.returncode:
-        raise RuntimeError(f"The child process failed:\n{errors.decode(errors='replace')}")
-    answer: dict[str, Any] = orjson.loads(output)
+        raise RuntimeError(f"The child process failed:\n{child.stderr.decode(errors='replace')}")
+    answer: dict[str, Any] = orjson.loads(child.stdout)
     return answer
-
-
-def _watched(child: subprocess.Popen[bytes], unsent: bytes | None) -> tuple[bytes, bytes]:
-    """From outside, since a thread in the child would wait for as long as a library has the GIL."""
-    deadline = time.monotonic() + limits.SECONDS
-    while time.monotonic() < deadline:
-        with suppress(subprocess.TimeoutExpired):
-            return child.communicate(unsent, 0.05)
-        unsent = None
-        with suppress(psutil.NoSuchProcess):
-            if psutil.Process(child.pid).memory_info().rss > limits.PROCESS_BYTES:
-                raise limits.passed(f"{limits.PROCESS_BYTES >> 20:,} MB of memory")
-    raise limits.passed(f"{limits.SECONDS:g} seconds")

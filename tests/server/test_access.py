@@ -155,7 +155,8 @@ def configured(site, **settings):
     return Api(Installation(site.settings.model_copy(update=settings)))
 
 
-def test_every_route_admits_exactly_its_roles(api):
+def test_every_route_admits_exactly_its_roles(api, monkeypatch):
+    monkeypatch.setattr("server.access.FAILED_LOGINS_A_MINUTE", 2 * len(ROUTES | PAGES))
     urls = api.app.url_map.bind("")
     listed = {
         (method, urls.match(path.partition("?")[0], method)[0]) for method, path in ROUTES | PAGES

@@ -1,5 +1,6 @@
 """Reasoning with one person's rules."""
 
+from recommender.rules.errors import RuleError
 from recommender.rules.expert.editing import respelled, same_habit
 from recommender.rules.expert.knowledge import KnowledgeBase
 from recommender.rules.expert.language import parse
@@ -14,7 +15,6 @@ from recommender.rules.expert.results import (
     Stretch,
     Way,
 )
-from recommender.rules.expert.scanner import RuleError
 from recommender.rules.expert.stored import conditions_from_json, conditions_to_json
 from recommender.rules.expert.times import parse_moment
 

@@ -4,11 +4,12 @@ from contextlib import suppress
 from math import inf, isinf
 
 from recommender.rules.conditions import Among, Between, quoted
+from recommender.rules.errors import RuleError
 from recommender.rules.expert import times
 from recommender.rules.expert.logic import by_attribute, possible
 from recommender.rules.expert.matching import ALWAYS_TEXT
 from recommender.rules.expert.ranges import before, between
-from recommender.rules.expert.scanner import RuleError, Scanner, keyword
+from recommender.rules.expert.scanner import Scanner, keyword
 from recommender.rules.rule import Condition, Rule
 from recommender.rules.week import ALL_WEEK, TIME, During, window
 

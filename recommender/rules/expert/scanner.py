@@ -3,16 +3,14 @@
 import json
 import re
 
+from recommender.rules.errors import RuleError
+
 _STOP = r"""\s,()"“”„=<>≤≥≠"""
 _END = rf"(?=[{_STOP}]|!=|\Z)"
 _WORD = rf"(?:(?!!=)[^{_STOP}])+"
 _PHONE = rf"\+?[0-9 .-]{{0,8}}\([0-9]+\)[0-9 .-]*[0-9]{_END}"
 _QUOTED = rf"""[“„”][^“”"]*[“”"]|['‘](?:[^'’]|['’](?!{_END}))*['’]|"(?:[^"\\]|\\.)*\""""  # noqa: RUF001
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
-
-
-class RuleError(ValueError):
-    """A rule that cannot be read or makes no sense. The message is for whoever typed it."""
 
 
 def keyword(pattern: str) -> str:

@@ -5,8 +5,8 @@ from math import inf, isfinite
 from typing import Any
 
 from recommender.rules.conditions import Among, Between
+from recommender.rules.errors import RuleError
 from recommender.rules.expert.ranges import between
-from recommender.rules.expert.scanner import RuleError
 from recommender.rules.rule import Condition
 from recommender.rules.week import DAY, DAYS, TIME, During
 

@@ -2,7 +2,8 @@
 
 import re
 
-from recommender.rules.expert.scanner import RuleError, Scanner
+from recommender.rules.errors import RuleError
+from recommender.rules.expert.scanner import Scanner
 from recommender.rules.week import DAY, DAYS, WEEK, During
 
 EXAMPLE = "days or hours, such as Mon-Fri, 22:00-07:00 or Tuesday 5pm-6:30pm"
