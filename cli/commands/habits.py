@@ -143,7 +143,7 @@ def when(
     format: Format = "table",
 ) -> None:
     """Say when a person's rules would give an activity."""
-    from cli.habits import WAYS, opened, show_items
+    from cli.habits import WAYS, catalogue, opened, show_items
     from cli.output import say
     from server.habits.answers import ways
     from server.habits.facts import stated, stored_value
@@ -151,7 +151,7 @@ def when(
 
     with opened(user) as (site, book):
         goal, facts = GOALS[subject], stated(site, book, pairs("--context", context))
-        found = ways(book, goal, stored_value(site, book, goal, activity), facts)
+        found = ways(book, catalogue(site), goal, stored_value(site, book, goal, activity), facts)
     if not found:
         say(f"No rule of theirs gives that{' under those facts' * bool(facts)}.")
     show_items(found, WAYS, format)
@@ -162,14 +162,15 @@ def timetable(
     user: User, subject: For = "calls", context: Context = None, format: Format = "table"
 ) -> None:
     """Show a person's week, cut where their rules begin and end."""
-    from cli.habits import STRETCHES, opened, show_items
+    from cli.habits import STRETCHES, catalogue, opened, show_items
     from server.habits.answers import timetable
     from server.habits.facts import stated
     from server.habits.rulebook import GOALS
 
     with opened(user) as (site, book):
         facts = stated(site, book, pairs("--context", context))
-    show_items(timetable(book, GOALS[subject], facts), STRETCHES, format)
+        week = timetable(book, catalogue(site), GOALS[subject], facts)
+    show_items(week, STRETCHES, format)
 
 
 @app.command()

@@ -59,10 +59,10 @@ def index() -> str:
         contacts=contacts,
         questions=questions(live.site, book, goal, active),
         answer=answer,
-        week=week(book, goal, facts),
+        week=week(book, live.stage.catalogue, goal, facts),
         activities=activities,
         wanted=wanted,
-        ways=answers.ways(book, goal, wanted, {}) if wanted else [],
+        ways=answers.ways(book, live.stage.catalogue, goal, wanted, {}) if wanted else [],
         named=book.app_name if goal == APP else str,
         is_withheld=live.stage.catalogue.is_unsafe,
     )

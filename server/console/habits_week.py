@@ -9,14 +9,15 @@ from recommender.rules.conditions import Facts
 from recommender.rules.week import TIME
 from server.habits.answers import Answer, timetable
 from server.habits.rulebook import Rulebook
+from server.live.catalogue import Catalogue
 from workers.habits.records import readable
 
 _CROWDED = 56  # stretches in a week
 
 
-def week(book: Rulebook, goal: str, facts: Facts) -> dict[str, Any]:
+def week(book: Rulebook, catalogue: Catalogue, goal: str, facts: Facts) -> dict[str, Any]:
     """Rules that are possible wherever none decides are told once, as `anytime`."""
-    stretches = timetable(book, goal, facts)
+    stretches = timetable(book, catalogue, goal, facts)
     cited = {rule["id"] for stretch in stretches for rule in stretch["possible"]}
     undecided = [stretch for stretch in stretches if stretch["source"] != "rule"]
     anytime = undecided[0]["possible"] if undecided else []

@@ -1,5 +1,6 @@
 """The questions that a rulebook answers, with every rule spelled for its person."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -34,7 +35,7 @@ def apps_now(book: Rulebook, catalogue: Catalogue, facts: Facts, n: int) -> list
     ]
 
 
-def ways(book: Rulebook, goal: str, value: str, facts: Facts) -> list[Answer]:
+def ways(book: Rulebook, catalogue: Catalogue, goal: str, value: str, facts: Facts) -> list[Answer]:
     return [
         {
             "when": [
@@ -44,11 +45,11 @@ def ways(book: Rulebook, goal: str, value: str, facts: Facts) -> list[Answer]:
             "proof": [_cited(book, entry) for entry in _premises_first(way.proof)],
             "unless": [_cited(book, entry) for entry in way.unless],
         }
-        for way in book.base.ways(goal, value, facts)
+        for way in _safe(book, catalogue, goal).ways(goal, value, facts)
     ]
 
 
-def timetable(book: Rulebook, goal: str, facts: Facts) -> list[Answer]:
+def timetable(book: Rulebook, catalogue: Catalogue, goal: str, facts: Facts) -> list[Answer]:
     return [
         {
             "day": DAYS[stretch.start // DAY],
@@ -57,7 +58,7 @@ def timetable(book: Rulebook, goal: str, facts: Facts) -> list[Answer]:
             **_outcome(book, stretch.decision),
             "possible": [_cited(book, entry) for entry in stretch.possible],
         }
-        for stretch in book.base.timetable(goal, facts)
+        for stretch in _safe(book, catalogue, goal).timetable(goal, facts)
     ]
 
 
@@ -70,6 +71,16 @@ def _through_the_gate(
         unsafe |= more
         found = ask(book.without_apps(unsafe))
     return found
+
+
+def _safe(book: Rulebook, catalogue: Catalogue, goal: str) -> KnowledgeBase:
+    """The same, for a question whose answer may name any of their apps."""
+    if goal != APP:
+        return book.base
+    apps = {each.value for each in book.base.ranked(APP, {}, sys.maxsize)}
+    apps |= {kept.rule.value for kept in book.rules.values() if kept.rule.attribute == APP}
+    unsafe = {app for app in apps if app and catalogue.is_unsafe(app)}
+    return book.without_apps(unsafe) if unsafe else book.base
 
 
 def _outcome(book: Rulebook, found: Decision) -> Answer:

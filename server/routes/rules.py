@@ -111,8 +111,8 @@ def apps(id: str, body: schemas.AppsQuestion) -> dict[str, Any]:
 def ways(id: str, body: schemas.Goal) -> dict[str, Any]:
     """When their rules would give an activity"""
     site, book, goal = reachable().site, _fresh(id), GOALS[body.subject]
-    value = stored_value(site, book, goal, body.activity)
-    return {"items": answers.ways(book, goal, value, stated(site, book, body.given()))}
+    value, facts = stored_value(site, book, goal, body.activity), stated(site, book, body.given())
+    return {"items": answers.ways(book, reachable().stage.catalogue, goal, value, facts)}
 
 
 @blueprint.post("/timetable")
@@ -121,9 +121,9 @@ def ways(id: str, body: schemas.Goal) -> dict[str, Any]:
 @blueprint.output(schemas.Timetable)
 def timetable(id: str, body: schemas.Question) -> dict[str, Any]:
     """Their week, under the given facts"""
-    book = _fresh(id)
-    facts = stated(reachable().site, book, body.given())
-    return {"items": answers.timetable(book, GOALS[body.subject], facts)}
+    live, book = reachable(), _fresh(id)
+    facts = stated(live.site, book, body.given())
+    return {"items": answers.timetable(book, live.stage.catalogue, GOALS[body.subject], facts)}
 
 
 def _fresh(user: str) -> Rulebook:

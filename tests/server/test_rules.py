@@ -247,6 +247,8 @@ def test_a_habit_names_an_app_now_and_gives_a_list_its_reason_until_the_app_is_b
     api.judge(app["app"], "malicious")
     assert app["app"] not in json.dumps(ask(api, "apps", ALICE, time=breakfast, n=100))
     assert ask(api, path=ALICE, time=breakfast, **{"for": "usage"})["activity"] != app["app"]
+    assert app["app"] not in json.dumps(ask(api, "timetable", ALICE, **{"for": "usage"}))
+    assert ask(api, "ways", ALICE, activity=app["app"], **{"for": "usage"})["items"] == []
     assert app["name"] not in "".join(by_habit())
 
 
