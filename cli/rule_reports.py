@@ -55,4 +55,4 @@ def _remarks(chain: Chain, report: dict[str, Any]) -> list[str]:
         lines.append(f"Rows without a class, left out: {report['skipped']:,}.")
     if report["ignored"]:
         lines.append(f"Columns that tell nothing, left out: {', '.join(report['ignored'])}.")
-    return lines
+    return [*lines, report["why"]] if report["why"] else lines

@@ -15,7 +15,7 @@ _instruction: Callable[[Any], Callable[[int], int]] = cast(Any, intrinsic)
 
 
 @_instruction
-def _ones(_: Any, word: Any) -> Any:
+def ones(_: Any, word: Any) -> Any:
     return types.int64(word), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
@@ -60,9 +60,9 @@ def tally(
     if not len(sizes):
         count = 0
         for word in range(np.uint64(first), np.uint64(last + 1)):  # unsigned, to be vectorised
-            count += _ones(left[one, word] & right[other, word])
-        count -= _ones(left[one, first] & right[other, first] & ~head)
-        count -= _ones(left[one, last] & right[other, last] & ~tail)
+            count += ones(left[one, word] & right[other, word])
+        count -= ones(left[one, first] & right[other, first] & ~head)
+        count -= ones(left[one, last] & right[other, last] & ~tail)
         return count, float(count)
     cases = weight = 0.0
     for at in range(first, last + 1):

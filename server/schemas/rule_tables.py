@@ -86,6 +86,7 @@ class LearnedRules(BaseModel):
     rows: int
     skipped: int
     ignored: list[str]
+    why: str | None = Field(description="Why there is no rule but the default")
     target: str
     classes: list[str]
     logic: Logic

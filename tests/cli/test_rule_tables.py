@@ -105,3 +105,11 @@ def test_a_refusal_gives_advice_and_writes_nothing(rules, tmp_path, line, compla
     with pytest.raises(InvalidInput, match=complaint):
         rules(line)
     assert [path.read_text() for path in tmp_path.iterdir()] == [TABLE]
+
+
+def test_a_table_with_nothing_to_learn_says_why(vouch, tmp_path):
+    (tmp_path / "noise.csv").write_text("colour,class\n" + "red,a\nred,b\nblue,a\nblue,b\n" * 5)
+    learn = ("rules", "learn", tmp_path / "noise.csv", "--target", "class", "--folds", 0)
+    report = json.loads(vouch(*learn, "--format", "json").stdout)
+    assert len(report["rules"]) == 1
+    assert report["why"] and report["why"] in vouch(*learn).stderr

@@ -43,6 +43,7 @@ def learn(examples: Examples, after: Chain, settings: Settings) -> tuple[Chain, 
         "rows": len(target),
         "skipped": examples.skipped,
         "ignored": learner.ignored_,
+        "why": learner.why_ or None,
     }
 
 

@@ -8,7 +8,7 @@ from math import comb, log2
 import numpy as np
 from numba import njit
 
-from recommender.rules.bitsets import _ones
+from recommender.rules.bitsets import ones
 from recommender.rules.tables.cases import Cases, Draft, Term
 from recommender.rules.tables.scales import Bins
 from recommender.rules.tables.table import Array
@@ -115,4 +115,4 @@ def _shorten(words: Array, costs: Array, shorten: bool, kept: Array, gains: Arra
 
 @njit(cache=True)
 def _saved(rows: int, mends: int) -> int:
-    return _ones(rows & mends) - _ones(rows & ~mends)
+    return ones(rows & mends) - ones(rows & ~mends)
