@@ -11,7 +11,7 @@ from recommender.rules.habits.cases import Cases
 from recommender.rules.habits.scans import best_change
 
 MOST_CHANGES = 8
-CHANGE_EVIDENCE = 7.0  # in nats, beyond the log of the number of contexts tried
+CHANGE_EVIDENCE = 5.0  # in nats, beyond the log of the number of contexts tried
 
 
 def forgetting(cases: Cases, contexts: Sequence[Array]) -> Cases:
