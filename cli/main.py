@@ -1,5 +1,6 @@
 """The `vouch` command. Commands import what they need when run, so that help comes at once."""
 
+import atexit
 import gc
 import os
 import signal
@@ -49,6 +50,7 @@ def main() -> None:
     # One BLAS thread in each process: servers and workers scale by processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # loading libraries makes many objects, and little garbage
+    atexit.register(gc.freeze)  # nor is there any gain in collecting them at the end
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
