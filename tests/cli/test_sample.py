@@ -36,7 +36,7 @@ def apps(tables):
 
 
 def test_every_table_imports_cleanly(readings, tables):
-    assert tables.keys() == {"apps", "users", "locations", *EVENTS}
+    assert tables.keys() == {"apps", "users", "locations", "context", *EVENTS}
     assert [line for reading in readings for line in reading.describe()] == []
 
 
