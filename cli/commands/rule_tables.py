@@ -19,6 +19,9 @@ Ignore = Annotated[list[str] | None, Option(help="A column to leave out. Repeata
 Category = Annotated[
     list[str] | None, Option(help="A column whose numbers are categories. Repeatable.")
 ]
+Use = Annotated[
+    list[str] | None, Option(help="A column to use, though it looks like an id. Repeatable.")
+]
 Skip = Annotated[bool, Option("--skip-unlabelled", help="Leave out the rows that have no class.")]
 Form = Annotated[Literal["list", "tree", "network"], Option(help="The form of the rules.")]
 Draw = Annotated[Path | None, Option(metavar="FILE.svg", help="Draw the network.")]
@@ -46,6 +49,7 @@ def learn(
         Literal["none", "pre", "post", "both"] | None,
         Option(help="While rules grow, afterwards, or both."),
     ] = None,
+    penalty: Annotated[float | None, Option(help="Higher gives fewer and shorter rules.")] = None,
     logic: Annotated[
         Literal["deterministic", "probabilistic", "fuzzy"] | None,
         Option(help="By default, probabilistic."),
@@ -58,6 +62,7 @@ def learn(
     n_estimators: Annotated[int | None, Option(help="The size of an ensemble.")] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="For folds and samples.")] = 0,
     ignore: Ignore = None,
+    use: Use = None,
     category: Category = None,
     skip_unlabelled: Skip = False,
     after: Annotated[
@@ -81,10 +86,19 @@ def learn(
 
     files.check_outputs(save, draw)
     earlier = files.load(after) if after else Chain()
-    columns = Columns(target, ignore or (), category or (), skip_unlabelled)
+    columns = Columns(target, ignore or (), category or (), skip_unlabelled, use or ())
     found = examples(_read(file, [target], decimal, encoding, sheet), columns, earlier)
     settings = learning.Settings(
-        method, folds, pruning, logic, support, confidence, max_conditions, n_estimators, seed
+        method,
+        folds,
+        pruning,
+        logic,
+        support,
+        confidence,
+        max_conditions,
+        n_estimators,
+        seed,
+        penalty,
     )
     with progress_bar("Learning"):
         chain, report = learning.learn(found, earlier, settings)
@@ -99,7 +113,7 @@ def describe(
     attributes: Attributes = False,
     format: Format = "table",
 ) -> None:
-    """Print or draw saved rules; of a chain, the last."""
+    """Print saved rules, with every stage of a chain, or draw the last."""
     from cli.rule_reports import present
     from workers.toolkit import files
 
@@ -119,12 +133,16 @@ def apply(
     format: Format = "table",
 ) -> None:
     """Predict for each row of a table with saved rules."""
-    from cli.output import show
+    from cli.output import say, show
     from workers.toolkit import applying, files
 
     chain = files.load(saved)
     table = _read(file, list(chain.needs), decimal, encoding, sheet)
-    show(applying.apply(chain, table, form, keep or ()), format)
+    rows, unseen = applying.apply(chain, table, form, keep or (), brief=format == "table")
+    show(rows, format)
+    if unseen:
+        counts = ", ".join(f"{count:,} in {name}" for name, count in unseen.items())
+        say(f"Values that the rules have never seen: {counts}.")
 
 
 @app.command()
@@ -139,6 +157,7 @@ def mine(
         Option(help="Count the rows that a rule gets right, or all that it covers."),
     ] = "hits",
     ignore: Ignore = None,
+    use: Use = None,
     category: Category = None,
     skip_unlabelled: Skip = False,
     decimal: Decimal = None,
@@ -148,16 +167,19 @@ def mine(
 ) -> None:
     """List every frequent, confident rule that no shorter one makes redundant."""
     from cli.output import say, show
+    from cli.rule_reports import left_out
     from recommender.rules.forms.chain import Chain
     from workers.toolkit import mining
     from workers.toolkit.frames import Columns, examples
 
-    columns = Columns(target, ignore or (), category or (), skip_unlabelled)
+    columns = Columns(target, ignore or (), category or (), skip_unlabelled, use or ())
     found = examples(_read(file, [target], decimal, encoding, sheet), columns, Chain())
-    mined, why = mining.mine(
+    mined, why, ignored = mining.mine(
         found, support=support, confidence=confidence, longest=longest, support_of=support_of
     )
     show(mined, format, brief=("confidence", "support", "hits", "cases", "rule"))
+    if ignored:
+        say(left_out(ignored))
     if why:
         say(why)
 

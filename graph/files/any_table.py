@@ -72,7 +72,9 @@ def read_any(path: Path, wanted: Collection[str], options: ReadOptions) -> TextT
         else:
             reader = read_json if suffix in JSON else read_delimited
             cells = reader(utf8(path, options.encoding), header)
-        return _checked(path.name, cells, options, posted=False)
+        table = _checked(path.name, cells, options, posted=False)
+    table.refuse_totals()
+    return table
 
 
 def read_any_records(records: Iterable[Mapping[str, Any]], name: str) -> TextTable:

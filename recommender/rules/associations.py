@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from recommender.rules.conditions import Among, Between
+from recommender.rules.conditions import RANGES, Among
 from recommender.rules.mining import MiningLimitError, check_thresholds, mine
 from recommender.rules.rule import Condition, Rule
+from recommender.rules.tables.scales import short_bound
 from recommender.rules.tables.table import Array, Column, Table
 
 BINS = 5
@@ -82,11 +83,12 @@ def _coded(name: str, column: Column) -> tuple[Array, Callable[[int], Condition]
     if (categories := column.categories) is not None:
         return column.values + 1, lambda n: Among(name, (categories[n],))
     known = column.values[~column.unknown]
-    cuts = np.unique(known)
+    cuts = values = np.unique(known)
     if len(cuts) > BINS:  # ranges with about as many rows each
         cuts = np.unique(np.quantile(known, np.arange(1, BINS + 1) / BINS, method="lower"))
     codes = np.where(column.unknown, 0, cuts[:-1].searchsorted(column.values) + 1)
     if len(cuts) < 2:
         return codes, lambda _: Among(name, (), negated=True)
-    bounds = [-inf, *cuts[:-1].tolist(), inf]
-    return codes, lambda n: Between(name, bounds[n], bounds[n + 1])
+    following = values[values.searchsorted(cuts[:-1]) + 1]
+    bounds = [-inf, *map(short_bound, cuts[:-1].tolist(), following.tolist(), strict=True), inf]
+    return codes, lambda n: RANGES[column.kind](name, bounds[n], bounds[n + 1])

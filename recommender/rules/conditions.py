@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import inf
+from datetime import datetime, timedelta
+from math import floor, inf, isfinite
 
 type Value = str | float
 type Facts = Mapping[str, Value]
@@ -60,13 +61,40 @@ class Between:
 
     def __str__(self) -> str:
         name = quoted(self.attribute)
-        low, high = _bound(self.low, self.low_blur), _bound(self.high, self.high_blur)
+        low, high = self.bound(self.low, self.low_blur), self.bound(self.high, self.high_blur)
         if self.high == inf:
             test = f"{name} > {low}"
         else:
             test = f"{name} <= {high}" if self.low == -inf else f"{low} < {name} <= {high}"
         return test + " or unknown" * self.or_unknown
 
+    def bound(self, value: float, blur: float) -> str:
+        text = f"{value + 0.0:.15g}"  # adding 0 turns −0 into 0
+        return f"{text} ± {blur:.15g}" if blur else text
 
-def _bound(value: float, blur: float) -> str:
-    return f"{value:.15g} ± {blur:.15g}" if blur else f"{value:.15g}"
+
+@dataclass(frozen=True, slots=True)
+class Dates(Between):
+    """The bounds are days since 1970."""
+
+    def bound(self, value: float, blur: float) -> str:
+        return _moment(value * 86_400)[:10] + f" ± {blur:g} days" * bool(blur)
+
+
+@dataclass(frozen=True, slots=True)
+class Times(Between):
+    """The bounds are seconds since 1970."""
+
+    def bound(self, value: float, blur: float) -> str:
+        return _moment(value) + f" ± {blur:.15g} s" * bool(blur)
+
+
+RANGES: dict[str, type[Between]] = {"number": Between, "date": Dates, "time": Times}
+
+
+def _moment(seconds: float) -> str:
+    if not isfinite(seconds):
+        return ""
+    epoch, second = datetime(1970, 1, 1), timedelta(seconds=1)
+    first, last = ((end - epoch) // second for end in (datetime.min, datetime.max))
+    return (epoch + min(max(floor(seconds), first), last) * second).isoformat()

@@ -27,6 +27,7 @@ class Rows(BaseModel):
 class Labelled(Rows):
     target: Text
     ignore: Names = []
+    use: Names = Field([], description="Columns to use, though they look like ids")
     categories: Names = Field([], description="Columns whose numbers are categories")
     skip_unlabelled: bool = False
 
@@ -35,6 +36,7 @@ class Learning(Labelled):
     method: Text = "auto"
     folds: int = Field(10, ge=0, le=20, description="For the accuracy; 0 skips it")
     pruning: Literal["none", "pre", "post", "both"] | None = None
+    penalty: float | None = Field(None, description="Higher gives fewer and shorter rules")
     logic: Logic | None = None
     support: float | None = None
     confidence: float | None = None
@@ -55,6 +57,7 @@ class Mining(Labelled):
 
 class Applying(Rows):
     saved: Saved
+    keep: Names = Field([], description="Columns to return too, each as `input.COLUMN`")
 
 
 class TableRule(BaseModel):
@@ -78,21 +81,28 @@ class AttributeWeight(BaseModel):
     rules: int
 
 
-class LearnedRules(BaseModel):
-    method: str = Field(description="Under `auto`, the one that was chosen")
-    accuracy: float | None
-    baseline: float | None = Field(description="The share of the commonest class")
-    folds: list[float]
-    rows: int
-    skipped: int
-    ignored: list[str]
-    why: str | None = Field(description="Why there is no rule but the default")
+class RuleStage(BaseModel):
     target: str
     classes: list[str]
     logic: Logic
     rules: list[PlacedRule]
     attributes: list[AttributeWeight]
     text: str = Field(description="The rules, written in the form that was asked for")
+
+
+class LearnedRules(RuleStage):
+    method: str = Field(description="Under `auto`, the one that was chosen")
+    accuracy: float | None
+    baseline: float | None = Field(description="The share of the commonest class")
+    folds: list[float]
+    recall: dict[str, float] = Field(description="Of each class, over the folds")
+    copies: int = Field(description="Rows that copy another, and were kept in its fold")
+    repeats: int = Field(description="Rows that equal another by chance, and count as any other")
+    rows: int
+    skipped: int
+    ignored: list[str]
+    why: str | None = Field(description="Why there is no rule but the default")
+    earlier: list[RuleStage] = Field(description="The stages of a chain that feed this one")
     drawing: str | None = Field(description="SVG")
     saved: dict[str, Any] = Field(description="What `vouch rules learn --save` writes")
 
@@ -100,12 +110,13 @@ class LearnedRules(BaseModel):
 class MinedRules(BaseModel):
     rules: list[TableRule]
     why: str | None = Field(description="Why there are none")
+    ignored: list[str]
 
 
 class RowPrediction(BaseModel):
     model_config = ConfigDict(extra="allow")  # predicted.TARGET, for a chain's earlier stages
 
-    row: int
+    row: int = Field(description="Its position in `rows`, from 0")
     prediction: str
     confidence: float
     rule: str
@@ -113,3 +124,4 @@ class RowPrediction(BaseModel):
 
 class RowPredictions(BaseModel):
     items: list[RowPrediction]
+    unseen: dict[str, int] = Field(description="By column, the cells whose category is new")

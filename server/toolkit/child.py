@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from graph.errors import InvalidInput
+from graph.errors import InvalidInput, OptionNeeded
 from graph.files.any_table import read_any_records
 from recommender.rules.forms.chain import Chain
 from recommender.rules.forms.drawing import draw
@@ -26,7 +26,7 @@ def _learn(request: bytes) -> dict[str, Any]:
     chain, report = learn(_examples(body, after), after, settings)
     model = chain.stages[-1]
     made = {"saved": to_document(chain), "drawing": draw(model) if body.draw else None}
-    return report | reports.described(model, body.form) | made
+    return report | reports.described(chain, body.form) | made
 
 
 def _mine(request: bytes) -> dict[str, Any]:
@@ -34,19 +34,25 @@ def _mine(request: bytes) -> dict[str, Any]:
 
     body = Mining.model_validate_json(request)
     options = body.model_dump(include={"support", "confidence", "longest", "support_of"})
-    rules, why = mine(_examples(body, Chain()), limit=limits.MINED_RULES, **options)
-    return {"rules": rules.to_dicts(), "why": why or None}
+    rules, why, ignored = mine(_examples(body, Chain()), limit=limits.MINED_RULES, **options)
+    return {"rules": rules.to_dicts(), "why": why or None, "ignored": ignored}
 
 
 def _apply(request: bytes) -> dict[str, Any]:
     body = Applying.model_validate_json(request)
     chain, table = applying.opened(body.saved, "saved"), read_any_records(body.rows, "rows")
-    return {"items": applying.apply(chain, table, "network").to_dicts()}
+    rows, unseen = applying.apply(chain, table, "network", body.keep)
+    return {"items": rows.to_dicts(), "unseen": unseen}
 
 
 def _examples(body: Labelled, after: Chain) -> Examples:
-    columns = Columns(body.target, body.ignore, body.categories, body.skip_unlabelled)
+    columns = Columns(body.target, body.ignore, body.categories, body.skip_unlabelled, body.use)
     return examples(read_any_records(body.rows, "rows"), columns, after)
+
+
+def _as_field(option: str, value: str | None) -> str:
+    field = "categories" if option == "category" else option
+    return f'"{field}": {value}' if value else f'"{field}"'
 
 
 def main() -> None:
@@ -56,7 +62,8 @@ def main() -> None:
         if len(answer := orjson.dumps(work(sys.stdin.buffer.read()))) > limits.ANSWER_BYTES:
             raise limits.passed(f"{limits.ANSWER_BYTES >> 20} MB in its answer")
     except InvalidInput as refusal:
-        sys.stdout.buffer.write(str(refusal).encode(errors="replace"))
+        text = refusal.worded(_as_field) if isinstance(refusal, OptionNeeded) else str(refusal)
+        sys.stdout.buffer.write(text.encode(errors="replace"))
         sys.exit(limits.REFUSED)
     sys.stdout.buffer.write(answer)
 

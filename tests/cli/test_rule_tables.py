@@ -94,7 +94,7 @@ def test_mining_lists_rules_or_says_why_there_are_none(rules):
         ("mine days.csv --target go --support 5", r"5% is 0\.05"),
         ("learn days.csv --target go --method magic", "Choose one of .*prism"),
         ("learn days.csv --target go --method prism --support 0.1", "prism has no support"),
-        ("learn days.csv --target go --folds 1 --save new.json", "folds is 1"),
+        ("learn days.csv --target go --folds 1 --save new.json", "folds is 1.*Change folds"),
         ("learn days.csv --target go --save days.csv", "holds no saved rules"),
         ("learn days.csv --target go --draw days.csv", r"must end in \.svg"),
         ("learn days.csv --target go --save nowhere/new.json", "folder that exists"),
@@ -113,3 +113,46 @@ def test_a_table_with_nothing_to_learn_says_why(vouch, tmp_path):
     report = json.loads(vouch(*learn, "--format", "json").stdout)
     assert len(report["rules"]) == 1
     assert report["why"] and report["why"] in vouch(*learn).stderr
+
+
+def test_the_report_has_each_classs_recall_and_says_what_was_left_out(rules, tmp_path):
+    rows = (f"{n},{'ab'[n < 10]},{'yes' if n < 15 else 'no'}\n" for n in range(40))
+    (tmp_path / "t.csv").write_text("id,k,y\n" + "".join(rows))
+    said = rules("learn t.csv --target y --folds 5 --penalty 0.3").stderr
+    assert "Recall, lowest first: yes 66.7%, no 100.0%." in said
+    assert "left out: id." in said
+    assert "Rows that equal another: 37." in said
+    mined = rules("mine t.csv --target y")
+    assert "left out: id." in mined.stderr
+    assert "id <=" not in mined.stdout
+    assert "id <= 7" in rules("mine t.csv --target y --use ID").stdout
+
+
+def test_a_chain_is_described_whole_and_applying_counts_new_values(rules, tmp_path):
+    rules("learn days.csv --target fine --ignore go --method c45 --folds 0 --save fine.json")
+    rules("learn days.csv --target go --method c45 --folds 0 --after fine.json --save go.json")
+    printed = rules("describe go.json").stdout
+    assert printed.index("THEN fine is") < printed.index("THEN go is")
+    assert (
+        json.loads(rules("describe go.json --format json").stdout)["earlier"][0]["target"] == "fine"
+    )
+
+    (tmp_path / "new.csv").write_text("sky,heat\nSUN,30\nfog,30\nRain,30\nfog,5\n,5\n")
+    applied = rules("apply fine.json new.csv --format json")
+    assert [row["prediction"] for row in json.loads(applied.stdout)][:3:2] == ["yes", "no"]
+    assert "never seen: 2 in sky." in applied.stderr
+
+
+def test_a_hint_never_offers_a_column_that_is_another_attribute(rules, tmp_path):
+    (tmp_path / "t.csv").write_text(TABLE.replace("sky,heat", "top_sky,top_sea", 1))
+    rules("learn t.csv --target fine --ignore go --method c45 --folds 0 --save fine.json")
+    (tmp_path / "new.csv").write_text("Top Sky,other\nsun,1\n")
+    with pytest.raises(InvalidInput, match=r'no column "top_sea"\. Its columns are'):
+        rules("apply fine.json new.csv")
+
+
+def test_a_long_list_of_categories_is_cut_short_only_for_reading(rules, tmp_path):
+    (tmp_path / "t.csv").write_text("k,y\n" + "".join(f"t{n:02},{n < 12}\n" for n in range(30)) * 6)
+    line = "learn t.csv --target y --method part --folds 0"
+    assert 'more")' in rules(line).stdout
+    assert "more" not in rules(f"{line} --format csv").stdout

@@ -60,6 +60,10 @@ def test_columns_can_be_left_out_or_taken_as_categories_and_unlabelled_rows_skip
     assert frame["size"].to_list() == ["1.25", None, "1.125", "none"]
 
 
+def test_a_class_named_total_is_no_row_of_totals(read):
+    assert len(read("x,kept\n1,total\n2,partial\n3,partial\n4,total\n")) == 4
+
+
 def lines(row):
     return "x,kept\n" + "".join(f"{row(n)}\n" for n in range(30))
 
@@ -72,6 +76,8 @@ def lines(row):
         (CLEAN + "dog,3,,?\n", "row 6: Kept is missing"),
         (CLEAN.replace("size", "^s$"), "Rename it"),
         (CLEAN + "dog,3\n", "row 6: should have 4 cells"),
+        (lines(lambda n: f"{n},{n % 2}") + "435,Summe\n", "row 32: is a row of totals"),
+        (lines(lambda n: f"{n},{n % 2}") + "435,\n", "row 32: is a row of totals"),
         ("x,kept\n1,a\n2,b\n", "too few rows"),
         ("kept\na\nb\na\nb\n", "no column to learn"),
         (lines(lambda n: f"{n},a"), "only one class"),

@@ -185,7 +185,7 @@ def test_rules_saved_in_format_1_open_and_predict_as_they_did():
     ("old", "new", "complaint"),
     [
         ('"vouch-rules"', '"other"', "holds no saved rules"),
-        ('"version": 1', '"version": 2', "from a later release"),
+        ('"version": 1', '"version": 3', "from a later release"),
         ('"high": 70.0', '"high": "70"', r"damaged: stages\.0.*high"),
         ('"value": "yes"', '"value": "maybe"', "not among the classes"),
         ('"value": "yes"', '"value": "no"', "favour another class"),

@@ -111,7 +111,7 @@ def facts(row):
 def test_unpruned_rules_fit_rows_that_do_not_clash(method):
     for seed in range(5):
         rng = np.random.default_rng(seed)
-        X = pl.DataFrame({"x": rng.permutation(30), "k": rng.choice(list("abc"), 30)})
+        X = pl.DataFrame({"x": rng.permutation(30) / 2, "k": rng.choice(list("abc"), 30)})
         y = rng.integers(3, size=30)
         assert learner(method, pruning="none").fit(X, y).score(X, y) == 1
 

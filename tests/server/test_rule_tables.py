@@ -20,9 +20,12 @@ def test_rules_that_were_learned_are_applied_to_new_rows(api):
     assert learned["drawing"].startswith("<svg")
 
     rows = [{"heat": 35.125}, {"heat": 1}, {}]
-    items = api("POST", "/v1/rules/apply", {"saved": learned["saved"], "rows": rows}).json["items"]
+    items = api(
+        "POST", "/v1/rules/apply", {"saved": learned["saved"], "rows": rows, "keep": ["heat"]}
+    ).json["items"]
     assert [item["prediction"] for item in items[:2]] == ["true", "false"]
     assert [item["row"] for item in items] == [0, 1, 2]
+    assert [item["input.heat"] for item in items] == ["35.125", "1", None]
 
 
 def test_mining_answers_with_rules_or_with_advice(api):
@@ -30,7 +33,7 @@ def test_mining_answers_with_rules_or_with_advice(api):
     assert "IF heat <= 3 THEN fine is false" in [each["rule"] for each in mined["rules"]]
     refusal = api("POST", "/v1/rules/mine", TABLE | {"support": 20})
     assert refusal.status_code == 422
-    assert "20% is 0.2" in refusal.json["detail"]
+    assert '20% is 0.2. Change "support".' in refusal.json["detail"]
 
 
 def test_a_request_past_a_limit_is_refused_and_the_next_is_served(api, monkeypatch):

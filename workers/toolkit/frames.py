@@ -7,10 +7,12 @@ from math import isqrt
 
 import polars as pl
 
-from graph.errors import InvalidInput
+from graph.errors import InvalidInput, OptionNeeded
 from graph.files.columns import TextTable
-from recommender.rules.errors import RuleError
+from recommender.rules.errors import ParameterError, RuleError
 from recommender.rules.forms.chain import Chain
+from recommender.rules.tables.dates import seconds
+from recommender.rules.tables.table import Kind, encode
 
 FEWEST_ROWS = 4
 FEW_CLASSES, MOST_NUMERIC_CLASSES = 20, 50
@@ -24,6 +26,7 @@ class Columns:
     ignore: Sequence[str] = ()
     categories: Sequence[str] = ()  # though they hold numbers
     skip_unlabelled: bool = False
+    use: Sequence[str] = ()  # though they look like ids
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Examples:
     attributes: pl.DataFrame
     target: pl.Series
     skipped: int  # rows without a class
+    use: Sequence[str] = ()
 
 
 @contextmanager
@@ -38,15 +42,28 @@ def refusals(subject: str = "", kind: type[ValueError] = RuleError) -> Iterator[
     """What the recommender refuses is the caller's to correct."""
     try:
         yield
+    except ParameterError as error:
+        raise OptionNeeded(str(error), f"Change {{{error.parameter}}}.") from None
     except kind as error:
         raise InvalidInput(f"{subject} {error}".lstrip()) from None
 
 
 def inputs(table: TextTable, chain: Chain) -> pl.DataFrame:
     """The columns that the rules test, under the rules' names for them."""
-    read = {"number": table.numbers, "category": table.categories}
-    columns = (read[kind](table.require(name)).alias(name) for name, kind in chain.needs.items())
+    needs = chain.needs
+    columns = (_read(table, table.require(n, needs), kind).alias(n) for n, kind in needs.items())
     return pl.DataFrame([table.rows.alias(""), *columns])  # rules may test no column at all
+
+
+def _read(table: TextTable, name: str, kind: Kind) -> pl.Series:
+    if kind == "number":
+        return table.numbers(name)
+    text = table.categories(name)
+    if kind == "category":
+        return text.cast(pl.Categorical)
+    if (wrong := seconds(text).is_null() & text.is_not_null()).any():
+        raise table.fault(name, wrong, "is not a date such as 2025-06-30.")
+    return text
 
 
 def examples(table: TextTable, columns: Columns, after: Chain) -> Examples:
@@ -65,22 +82,26 @@ def examples(table: TextTable, columns: Columns, after: Chain) -> Examples:
     for each in (each for each in table.columns if each not in left_out):
         if each in earlier:
             attributes.append(fed[earlier[each]])
-        elif each in categories or not table.is_numeric(each):
+        elif each in categories:
+            attributes.append(_read(table, each, "category"))
+        elif not table.is_numeric(each):
             attributes.append(table.categories(each))
         else:
-            attributes.append(table.numbers(each, "Correct it, or name the column as a category."))
+            attributes.append(table.numbers(each, "Correct it, or name the column in {category}."))
     if not attributes:
         raise InvalidInput(f'{table.name} has no column to learn "{name}" from.')
-    return Examples(pl.DataFrame(attributes), table.categories(name), given - len(table.rows))
+    use = [earlier.get(each, each) for each in map(table.require, columns.use)]
+    return Examples(pl.DataFrame(attributes), table.categories(name), given - len(table.rows), use)
 
 
 def _labelled(table: TextTable, target: str, skip: bool) -> TextTable:
     known = table.categories(target).is_not_null()
     if not (skip or known.all()):
         lacking = table.rows.filter(~known)
-        raise InvalidInput(
+        raise OptionNeeded(
             f"{table.name}, row {lacking[0]}: {target} is missing. Rows without it: "
-            f"{len(lacking):,}. Fill them in, or ask to skip unlabelled rows."
+            f"{len(lacking):,}.",
+            "Fill them in, or pass {skip_unlabelled=true}.",
         )
     if known.sum() < FEWEST_ROWS:
         raise InvalidInput(
@@ -91,19 +112,20 @@ def _labelled(table: TextTable, target: str, skip: bool) -> TextTable:
 
 
 def _check_classes(table: TextTable, target: str, stated: bool) -> None:
-    classes, rows = table.categories(target).n_unique(), len(table.rows)
+    column = encode(_read(table, target, "category").to_frame()).columns[target]
+    classes, rows = len(column.categories or ()), len(table.rows)
     subject = f'{table.name}: "{target}"'
     if classes == 1:
         raise InvalidInput(f"{subject} has only one class. Rules need two or more to tell apart.")
     if stated or classes <= FEW_CLASSES:
         return
     if classes > min(MOST_NUMERIC_CLASSES, isqrt(rows)) and table.is_numeric(target):
-        raise InvalidInput(
-            f"{subject} is a number with {classes:,} values, and rules predict classes. "
-            "Cut it into ranges or, if each value is a class, name it as a category."
+        raise OptionNeeded(
+            f"{subject} is a number with {classes:,} values, and rules predict classes.",
+            "Cut it into ranges or, if each value is a class, name it in {category}.",
         )
     if classes > rows / 2:
-        raise InvalidInput(
-            f"{subject} has {classes:,} values in {rows:,} rows, as an id would. "
-            "Choose another target or, if each value is a class, name it as a category."
+        raise OptionNeeded(
+            f"{subject} has {classes:,} values in {rows:,} rows, as an id would.",
+            "Choose another target or, if each value is a class, name it in {category}.",
         )

@@ -24,6 +24,7 @@ class Settings:
     max_conditions: int | None = None
     n_estimators: int | None = None
     seed: int = 0
+    penalty: float | None = None
 
 
 def learn(examples: Examples, after: Chain, settings: Settings) -> tuple[Chain, dict[str, Any]]:
@@ -32,7 +33,7 @@ def learn(examples: Examples, after: Chain, settings: Settings) -> tuple[Chain, 
     method, folds, seed = (parameters.pop(name) for name in ("method", "folds", "seed"))
     attributes, target = examples.attributes, examples.target
     with refusals(kind=ValueError):  # which is how scikit-learn's estimators refuse their input
-        learner = methods.learner(method.lower(), random_state=seed, **parameters)
+        learner = methods.learner(method.lower(), random_state=seed, use=examples.use, **parameters)
         checked = cross_validate(learner, attributes, target, folds, seed) if folds else None
         chain = after.then(learner.fit(attributes, target).rules_)
     return chain, {
@@ -40,6 +41,9 @@ def learn(examples: Examples, after: Chain, settings: Settings) -> tuple[Chain, 
         "accuracy": checked and checked.accuracy,
         "baseline": checked and checked.baseline,
         "folds": list(checked.folds) if checked else [],
+        "recall": checked.recall if checked else {},
+        "copies": learner.copies_,
+        "repeats": learner.repeats_,
         "rows": len(target),
         "skipped": examples.skipped,
         "ignored": learner.ignored_,

@@ -39,8 +39,9 @@ class Categories:
 class Intervals:
     """A cell up to each bound, one above the last, and one for unknown."""
 
-    def __init__(self, name: str, conditions: Iterable[Condition]) -> None:
+    def __init__(self, name: str, conditions: Sequence[Condition]) -> None:
         self.name = name
+        self._range = next((type(c) for c in conditions if isinstance(c, Between)), Between)
         edges = {edge for c in conditions for zone in _zones(c) for edge in zone}
         self.edges = np.array(sorted(edges))
         self.size = len(edges) + 2
@@ -65,7 +66,7 @@ class Intervals:
         parts = [
             f"{quoted(self.name)} is not unknown"
             if (low, high) == (-inf, inf)
-            else str(Between(self.name, float(f"{low:.13g}"), float(f"{high:.13g}")))
+            else str(self._range(self.name, float(f"{low:.13g}"), float(f"{high:.13g}")))
             for low, high in zip(starts, ends, strict=True)
         ]
         if self.size - 1 in cells:

@@ -45,7 +45,9 @@ class Chain:
         known = self.needs | dict.fromkeys(self.targets, "category")
         for name, kind in stage.needs.items():
             if known.get(name, kind) != kind:
-                raise RuleError(f'"{name}" is a number to one rule set and a category to another.')
+                raise RuleError(
+                    f'"{name}" is a {known[name]} to one rule set and a {kind} to another.'
+                )
         return Chain((*self.stages, stage))
 
     def run(

@@ -44,13 +44,13 @@ def draw(model: Model) -> str:
     weights = rank_attributes(model.rules)
     places = {each.attribute: place for place, each in enumerate(weights)}
     used = {condition for _, rule in rules for condition in rule.conditions}
-    tested, concluded = {c.attribute for c in used}, {rule.value for _, rule in rules}
+    tested = {c.attribute for c in used}
 
     inputs = {name: _Box(f"{weight:.0%} {name}") for name, weight, _ in weights if name in tested}
     values = {c: _Box(str(c)) for c in sorted(used, key=lambda c: (places[c.attribute], _order(c)))}
     outputs = {
         name: _Box(name, _COLOURS[n % len(_COLOURS)])
-        for n, name in enumerate(name for name in model.classes if name in concluded)
+        for n, name in enumerate(dict.fromkeys(rule.value for _, rule in rules))
     }
     conjunctions = [_Box(label, outputs[rule.value].colour) for label, rule in rules]
     layers = [[*inputs.values()], [*values.values()], conjunctions, [*outputs.values()]]
@@ -59,11 +59,9 @@ def draw(model: Model) -> str:
         svg.set("class", "dense")
     for name, box in inputs.items():
         _level(box, [value for c, value in values.items() if c.attribute == name])
-    for box in outputs.values():
-        _level(
-            box,
-            [c for c, (_, r) in zip(conjunctions, rules, strict=True) if outputs[r.value] is box],
-        )
+    for name, box in outputs.items():
+        feeding = [(c, r) for c, (_, r) in zip(conjunctions, rules, strict=True) if r.value == name]
+        _level(box, [c for c, r in feeding if r.conditions] or [c for c, _ in feeding])
 
     for condition, box in values.items():
         _wire(svg, inputs[condition.attribute], box)
@@ -87,7 +85,8 @@ def _chosen(model: Model) -> list[tuple[str, Rule]]:
         labelled.append((f"{position + 1}. ({_percent(rule)}) {conditions}", rule))
     for default in {member.default.value: member.default for member in sets}.values():
         labelled.append(("otherwise" + f" ({_percent(default)})" * (len(sets) == 1), default))
-    return sorted(labelled, key=lambda pair: model.classes.index(pair[1].value))
+    classes = sorted(model.classes, key=lambda name: name == sets[0].default.value)
+    return sorted(labelled, key=lambda pair: (not pair[1].conditions, classes.index(pair[1].value)))
 
 
 def _percent(rule: Rule) -> str:
@@ -127,11 +126,7 @@ def _canvas(caption: str, layers: list[list[_Box]]) -> Element:
             box.x, box.y, box.width = x, _TOP + (place + 0.5) * height / len(boxes), width
         x += width + gap
     size = round(max(x, _MARGIN + _letters(caption) * _LETTER)) + _MARGIN, _TOP + height + _MARGIN
-    svg.attrib |= {
-        "width": str(size[0]),
-        "height": str(size[1]),
-        "viewBox": f"0 0 {size[0]} {size[1]}",
-    }
+    svg.attrib |= {"viewBox": f"0 0 {size[0]} {size[1]}", "style": f"max-width: {size[0]}px"}
     return svg
 
 

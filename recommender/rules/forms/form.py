@@ -23,6 +23,7 @@ class Form(ABC):
         self.tests = 0  # made so far, over all rows
 
     def predict(self, table: Table) -> Prediction:
+        table = self.source.read(table)
         parts = np.array_split(
             np.arange(table.height), 1 + table.height * self.source.size // _AT_ONCE
         )

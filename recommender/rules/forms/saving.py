@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from recommender.rules.conditions import Among, Between
+from recommender.rules.conditions import RANGES, Among, Between
 from recommender.rules.errors import RuleError
 from recommender.rules.forms.chain import Chain
 from recommender.rules.forms.form import Model, members
@@ -14,7 +14,7 @@ from recommender.rules.rule import Condition, Rule
 from recommender.rules.tables.ruleset import Committee, Logic, RuleSet, Shares
 from recommender.rules.tables.table import Kind
 
-FORMAT, VERSION = "vouch-rules", 1
+FORMAT, VERSION = "vouch-rules", 2
 
 type _Share = Annotated[float, Field(ge=0, le=1 + 1e-9)]
 type _Count = Annotated[int, Field(ge=0, lt=2**63)]
@@ -62,6 +62,7 @@ class _Stage(_Part):
     target: str
     classes: list[str] = Field(min_length=1)
     attributes: dict[str, Kind]
+    seen: dict[str, list[str]] = {}  # version 1 has none
     logic: Logic
     committee: bool
     members: list[_Member] = Field(min_length=1)
@@ -102,6 +103,7 @@ def _stage_saved(model: Model) -> dict[str, Any]:
         "target": model.target,
         "classes": list(model.classes),
         "attributes": dict(model.attributes),
+        "seen": {name: list(values) for name, values in model.seen.items()},
         "logic": model.logic,
         "committee": isinstance(model, Committee),
         "members": [
@@ -156,12 +158,18 @@ def _model(stage: _Stage) -> Model:
             default=_rule(member.default, stage),
             default_shares=tuple(member.default.shares),
             logic=stage.logic,
+            seen=_seen(member, stage),
         )
         for member in stage.members
     )
     if stage.target in (model := Committee(sets) if stage.committee else sets[0]).needs:
         raise RuleError(f'A rule tests "{stage.target}", its own target.')
     return model
+
+
+def _seen(member: _Member, stage: _Stage) -> dict[str, tuple[str, ...]]:
+    tested = {c.attribute for rule in member.rules for c in rule.conditions}
+    return {name: tuple(values) for name, values in stage.seen.items() if name in tested}
 
 
 def _rule(saved: _Rule, stage: _Stage) -> Rule:
@@ -180,9 +188,11 @@ def _condition(c: _Among | _Between, stage: _Stage) -> Condition:
     kind = stage.attributes.get(c.attribute)
     if isinstance(c, _Among) and (kind == "category" or (kind and not c.values)):
         return Among(c.attribute, tuple(c.values), c.negated, c.or_unknown)
-    if isinstance(c, _Among) or kind != "number":
+    if isinstance(c, _Among) or kind is None or kind not in RANGES:
         raise RuleError(f'A condition on "{c.attribute}" does not fit the list of attributes.')
     if (c.low_blur or c.high_blur) and stage.logic != "fuzzy":
         raise RuleError("Only fuzzy rules have blurred bounds.")
     low, high = -inf if c.low is None else c.low, inf if c.high is None else c.high
-    return Between(c.attribute, low, high, c.or_unknown, low_blur=c.low_blur, high_blur=c.high_blur)
+    return RANGES[kind](
+        c.attribute, low, high, c.or_unknown, low_blur=c.low_blur, high_blur=c.high_blur
+    )

@@ -46,7 +46,7 @@ class RuleTree(Form):
             uses = [
                 (n, c) for n, r in enumerate(rules) for c in r.conditions if c.attribute == name
             ]
-            cells = (Intervals if kind == "number" else Categories)(name, [c for _, c in uses])
+            cells = (Categories if kind == "category" else Intervals)(name, [c for _, c in uses])
             verdicts = np.zeros((2, cells.size, len(rules)), bool)
             for position, condition in uses:
                 verdicts[:, :, position] |= cells.judge(condition)

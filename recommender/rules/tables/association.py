@@ -7,6 +7,7 @@ from math import comb, log2
 import numpy as np
 
 from recommender.rules.mining import Mined, MiningLimitError, mine
+from recommender.rules.tables.calibration import measure_doubt
 from recommender.rules.tables.cases import Cases, Draft, Term
 from recommender.rules.tables.covering import closed
 from recommender.rules.tables.finish import finish
@@ -54,7 +55,8 @@ class Association(Generator):
         return Pruner(cases, self.penalty, shorten=False).simplify(drafts)
 
     def learn(self, cases: Cases) -> RuleSet:
-        return finish(self.draft(cases), cases, self.logic, alone=True)
+        doubt = measure_doubt(self.draft, cases, self.random_state)
+        return finish(self.draft(cases), cases, self.logic, doubt, alone=True)
 
     def _no_rules(self) -> str:
         return self._why or super()._no_rules()

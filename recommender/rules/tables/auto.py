@@ -1,22 +1,19 @@
 """Choosing a method and how hard to prune, by validation inside the training rows."""
 
 from dataclasses import dataclass, replace
-from math import ceil, sqrt
+from math import sqrt
 
 import numpy as np
 
 from recommender.rules.tables.cases import Cases, Draft
+from recommender.rules.tables.folds import FEWEST, inner_folds
 from recommender.rules.tables.generators import C45, Generator, Part, Prism, Ripper
 from recommender.rules.tables.learner import Learner
 from recommender.rules.tables.parameters import Pruning
 from recommender.rules.tables.ruleset import RuleSet
-from recommender.rules.tables.validation import deal
 
 _PENALTIES = (0.125, 0.5)
 _FOLDS = 5
-_ENOUGH = 4000  # held-out rows, past which no more folds are tried
-_MOST = 12_000  # rows that the methods are compared on
-_FEWEST = 30  # rows, under which validation tells nothing
 _ALIKE = 0.5  # standard errors of the difference from the most accurate
 
 
@@ -30,16 +27,21 @@ class Trial:
 @dataclass(kw_only=True, repr=False, eq=False)
 class Auto(Learner):
     """After `fit`, `chosen_` is the method that learned the rules, and `trials_` all that were
-    tried. With `pruning`, only methods that prune so are tried."""
+    tried. With `pruning`, only methods that prune so are tried; and so with `penalty`."""
 
     pruning: Pruning | None = None
+    penalty: float | None = None
 
     def learn(self, cases: Cases) -> RuleSet:
         self.trials_: list[Trial] = []
         chosen = (
-            self._choose(cases) if len(cases) >= _FEWEST else C45(pruning=self.pruning or "post")
+            self._choose(cases) if len(cases) >= FEWEST else C45(pruning=self.pruning or "post")
         )
-        self.chosen_ = replace(chosen, logic=self.logic, random_state=self.random_state)
+        if self.penalty is not None:
+            chosen = replace(chosen, penalty=self.penalty)
+        self.chosen_ = replace(
+            chosen, logic=self.logic, use=self.use, random_state=self.random_state
+        )
         return self.chosen_.learn(cases)
 
     def _families(self) -> list[list[Generator]]:
@@ -53,21 +55,20 @@ class Auto(Learner):
         ]
         if self.pruning:
             methods = [replace(method, pruning=self.pruning) for method in methods[1:]]
-        penalties = (0.5,) if self.pruning in ("none", "pre") else _PENALTIES
+        penalties: tuple[float, ...] = (0.5,) if self.pruning in ("none", "pre") else _PENALTIES
+        if self.penalty is not None:
+            penalties = (self.penalty,)
         return [[replace(method, penalty=p) for p in penalties] for method in methods]
 
     def _choose(self, cases: Cases) -> Generator:
         rng = np.random.default_rng(self.random_state)
-        cases = cases.take(np.sort(rng.permutation(len(cases))[:_MOST]))
-        fold, families = deal(cases.labels, _FOLDS, rng), self._families()
+        folds, families = list(inner_folds(cases, _FOLDS, rng)), self._families()
         learners = [learner for family in families for learner in family]
         right, sizes, held = [0] * len(learners), np.zeros(len(learners)), 0
-        folds = min(_FOLDS, ceil(_ENOUGH * _FOLDS / len(cases)))
-        for number in range(folds):
-            train, test = (cases.take(np.flatnonzero(f)) for f in (fold != number, fold == number))
+        for train, test in folds:
             for i, drafts in enumerate(d for family in families for d in _drafts(family, train)):
                 right[i] |= test.right(drafts) << held
-                sizes[i] += len(drafts) / folds
+                sizes[i] += len(drafts) / len(folds)
             held += len(test)
         self.trials_ = [
             Trial(learner, r.bit_count() / held, size)

@@ -41,6 +41,8 @@ class Cases:
     scales: tuple[Scale, ...]
     codes: Array  # scales by rows
     labels: Array
+    seen: Mapping[str, tuple[str, ...]]  # each column's categories
+    calibrated: bool = True  # whether confidence is wanted, and not only classes
     _covers: dict[Term, int] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -130,7 +132,9 @@ def merged(terms: Iterable[Term]) -> tuple[Term, ...]:
     return tuple(Term(attribute, mask.tobytes()) for attribute, mask in masks.items())
 
 
-def prepare(table: Table, labels: Array, target: str, classes: tuple[str, ...]) -> Cases:
+def prepare(
+    table: Table, labels: Array, target: str, classes: tuple[str, ...], kinds: Mapping[str, Kind]
+) -> Cases:
     """Columns and rows are sorted by content, so that their order in the table decides no tie."""
 
     def content(pair: tuple[Scale, Array]) -> tuple[int, list[int], str]:
@@ -138,8 +142,9 @@ def prepare(table: Table, labels: Array, target: str, classes: tuple[str, ...]) 
         return scale.size, np.bincount(slots * len(classes) + labels).tolist(), scale.name
 
     found = (scaled(name, column, labels) for name, column in table.columns.items())
-    usable = sorted(filter(None, found), key=content)
+    usable = sorted(found, key=content)
     codes = np.array([slots for _, slots in usable], np.uint8).reshape(len(usable), len(labels))
     scales = tuple(scale for scale, _ in usable)
-    cases = Cases(target, classes, table.kinds, scales, codes, labels.astype(np.int64))
+    seen = {name: c.categories for name, c in table.columns.items() if c.categories}
+    cases = Cases(target, classes, kinds, scales, codes, labels.astype(np.int64), seen)
     return cases.take(np.lexsort([*codes, labels]))

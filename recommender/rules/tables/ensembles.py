@@ -3,11 +3,13 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from recommender.rules.errors import RuleError
 from recommender.rules.tables import trees
+from recommender.rules.tables.calibration import Doubt
 from recommender.rules.tables.cases import Cases, Draft
 from recommender.rules.tables.covering import closed
 from recommender.rules.tables.finish import finish
@@ -33,7 +35,7 @@ class Ensemble(Pruned):
             drawn = np.sort(rng.integers(len(cases), size=len(cases)))
             rest = np.flatnonzero(np.bincount(drawn, minlength=len(cases)) == 0)
             drafts = self.member(cases.take(drawn), cases.take(rest), rng)
-            members.append(finish(drafts, cases, self.logic))
+            members.append(finish(drafts, cases, self.logic, Doubt()))
         return Committee(tuple(members))
 
     def _draft(self, generator: Generator, bag: Cases) -> list[Draft]:
@@ -51,6 +53,14 @@ class Bagging(Ensemble):
     """One method, by default C4.5 with grouped categories, on every sample."""
 
     estimator: Generator | None = None
+
+    def set_params(self, **parameters: Any) -> Self:
+        """The default member's parameters can be set too."""
+        nested = any(name.startswith("estimator__") for name in parameters)
+        if nested and parameters.get("estimator", self.estimator) is None:
+            parameters["estimator"] = C45(grouped=True)
+        super().set_params(**parameters)
+        return self
 
     def member(self, bag: Cases, rest: Cases, rng: np.random.Generator) -> list[Draft]:
         return self._draft(C45(grouped=True) if self.estimator is None else self.estimator, bag)

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 
 from recommender.rules.tables import covering, trees
+from recommender.rules.tables.calibration import measure_doubt
 from recommender.rules.tables.cases import Cases, Draft
 from recommender.rules.tables.finish import finish
 from recommender.rules.tables.learner import Learner
@@ -43,7 +44,8 @@ class Generator(Pruned):
         return self.prune(drafts, cases) if self._afterwards else drafts
 
     def learn(self, cases: Cases) -> RuleSet:
-        return finish(self.draft(cases), cases, self.logic)
+        doubt = measure_doubt(self.draft, cases, self.random_state)
+        return finish(self.draft(cases), cases, self.logic, doubt)
 
     @property
     def _longest(self) -> int:

@@ -5,7 +5,7 @@ from math import inf
 from numbers import Integral, Real
 from typing import Any, Literal, get_args
 
-from recommender.rules.errors import RuleError
+from recommender.rules.errors import ParameterError
 from recommender.rules.tables.ruleset import Logic
 
 MOST_CONDITIONS = 100
@@ -58,4 +58,4 @@ def check(parameters: Mapping[str, object], optional: Container[str] = ()) -> No
         if value is None and name in optional:
             continue
         if name in _LIMITS and not _LIMITS[name][0](value):
-            raise RuleError(f"{name} is {value!r}, but must be {_LIMITS[name][1]}.")
+            raise ParameterError(name, f"{name} is {value!r}, but must be {_LIMITS[name][1]}.")

@@ -1,8 +1,8 @@
 """What a learner learns, and how it predicts."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -64,6 +64,7 @@ class RuleSet:
     default: Rule  # has no conditions
     default_shares: Shares
     logic: Logic = "deterministic"
+    seen: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # tested columns' categories
 
     @property
     def size(self) -> int:
@@ -76,8 +77,22 @@ class RuleSet:
         tested = {c.attribute for rule in self.rules for c in rule.conditions}
         return {name: kind for name, kind in self.attributes.items() if name in tested}
 
-    def predict(self, data: Any) -> Prediction:
+    def read(self, data: Any) -> Table:
+        """The columns that the rules test, with categories spelled as the rules spell them."""
         table = encode(data, self.needs)
+        columns = {name: table.columns[name].spelled_as(k) for name, k in self._spellings.items()}
+        return Table(columns, table.height)
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        known = {name: set(self.seen.get(name, ())) for name in self.needs}
+        for condition in (c for rule in self.rules for c in rule.conditions):
+            if isinstance(condition, Among):
+                known[condition.attribute].update(condition.values)
+        return {name: sorted(values) for name, values in known.items()}
+
+    def predict(self, data: Any) -> Prediction:
+        table = self.read(data)
         step = max(1, 2**23 // self.size)  # rows at a time, to bound the memory
         parts = [
             self.conclude(self.strengths(table.take(np.arange(i, min(i + step, table.height)))))
@@ -142,6 +157,10 @@ class Committee:
     @property
     def logic(self) -> Logic:
         return self.members[0].logic
+
+    @property
+    def seen(self) -> dict[str, tuple[str, ...]]:
+        return {name: values for member in self.members for name, values in member.seen.items()}
 
     @property
     def rules(self) -> tuple[Rule, ...]:

@@ -1,15 +1,15 @@
 """An attribute's values as at most 256 slots, the last of which is for unknown values."""
 
 from dataclasses import dataclass
-from math import ceil, inf, log10
+from math import ceil, floor, inf, log10
 
 import numpy as np
 
-from recommender.rules.conditions import Among, Between
-from recommender.rules.tables.table import Array, Column
+from recommender.rules.conditions import RANGES, Among, Between
+from recommender.rules.tables.dates import DAY
+from recommender.rules.tables.table import Array, Column, Kind
 
 SLOTS = 256
-_ID_SHARE, _ID_ROWS = 0.9, 8  # text is an id if this share of at least so many values differ
 _EVEN = 64  # cuts that are placed without regard to the classes
 _MANY = 32  # among more categories than this, one that is seen once is not named in rules
 
@@ -22,6 +22,7 @@ class Bins:
     gaps: bool  # whether any training value is unknown
     cuts: Array
     centres: Array  # the median of each slot
+    kind: Kind
 
     @property
     def size(self) -> int:
@@ -32,7 +33,7 @@ class Bins:
         if len(held) in (0, self.size - 1):
             return Among(self.name, (), len(held) > 0, or_unknown)
         edges = [-inf, *self.cuts.tolist(), inf]
-        return Between(self.name, edges[held[0]], edges[held[-1] + 1], or_unknown)
+        return RANGES[self.kind](self.name, edges[held[0]], edges[held[-1] + 1], or_unknown)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,19 +60,15 @@ class Categories:
 type Scale = Bins | Categories
 
 
-def scaled(name: str, column: Column, labels: Array) -> tuple[Scale, Array] | None:
-    """A column's scale and each row's slot, or None if it is empty or an id."""
+def scaled(name: str, column: Column, labels: Array) -> tuple[Scale, Array]:
+    """The scale of a column that is not empty, and each row's slot."""
     unknown = column.unknown
     known, gaps = column.values[~unknown], bool(unknown.any())
-    if not len(known):
-        return None
     if column.categories is None:
-        bins = _bins(name, gaps, known, labels[~unknown])
+        bins = _bins(name, gaps, known, labels[~unknown], column.kind)
         return bins, np.where(unknown, bins.size - 1, np.searchsorted(bins.cuts, column.values))
     counts = np.bincount(known)
     distinct = int(np.count_nonzero(counts))
-    if len(known) >= _ID_ROWS and distinct >= _ID_SHARE * len(known):
-        return None
     common = np.argsort(-counts, kind="stable")[: SLOTS - 2]
     named = np.sort(common[counts[common] > (distinct > _MANY)])
     scale = Categories(
@@ -82,7 +79,7 @@ def scaled(name: str, column: Column, labels: Array) -> tuple[Scale, Array] | No
     return scale, slots[column.values]
 
 
-def _bins(name: str, gaps: bool, known: Array, labels: Array) -> Bins:
+def _bins(name: str, gaps: bool, known: Array, labels: Array, kind: Kind) -> Bins:
     """Cut between all values or, if they are too many, at even steps through those where the class
     changes, since the best threshold is one of them. A few more cuts keep every slot narrow."""
     values, which, counts = np.unique(known, return_inverse=True, return_counts=True)
@@ -94,13 +91,29 @@ def _bins(name: str, gaps: bool, known: Array, labels: Array) -> Bins:
         after = after[(least[:-1] != most[1:]) | (most[:-1] != least[1:])]
         steps = np.linspace(0, len(after) - 1, min(len(after), SLOTS - 2 - _EVEN)).astype(int)
         after = np.union1d(after[steps], np.linspace(0, len(values) - 2, _EVEN).astype(int))
-    cuts = list(map(_between, values[after].tolist(), values[after + 1].tolist(), strict=True))
+    between = {"date": _day_between, "time": _time_between}.get(kind, _between)
+    cuts = list(map(between, values[after].tolist(), values[after + 1].tolist(), strict=True))
     ends = np.r_[0, counts.cumsum()[after], len(known)]
-    return Bins(name, gaps, np.array(cuts), np.sort(known)[(ends[:-1] + ends[1:]) // 2])
+    return Bins(name, gaps, np.array(cuts), np.sort(known)[(ends[:-1] + ends[1:]) // 2], kind)
 
 
 def _between(low: float, high: float) -> float:
     """A number with few digits near the middle."""
     half = high / 2 - low / 2
     middle = round(low + half, ceil(-log10(half) - 1e-9)) if half else low
-    return middle if low <= middle < high else low
+    return (middle if low <= middle < high else low) + 0.0  # never −0
+
+
+def _day_between(low: float, high: float) -> float:
+    return (low + high) // 2
+
+
+def _time_between(low: float, high: float) -> float:
+    """The roundest time in the gap, up to its middle."""
+    times = (floor((low + high) / 2 / unit) * unit for unit in (DAY, 3600, 60, 1))
+    return next((float(time) for time in times if low <= time), low)
+
+
+def short_bound(low: float, high: float) -> float:
+    """`low` itself if it is short, or else a shorter number that is still under `high`."""
+    return low + 0.0 if low % 1 == 0 or float(f"{low:.6g}") == low else _between(low, high)

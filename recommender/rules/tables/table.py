@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Literal
 
@@ -11,25 +11,48 @@ import polars as pl
 from numpy.typing import NDArray
 
 from recommender.rules.errors import RuleError
+from recommender.rules.tables.dates import DAY, moment, seconds
+from recommender.rules.tables.spellings import commonest, matched
 
 type Array = NDArray[Any]
-type Kind = Literal["category", "number"]
+type Kind = Literal["category", "number", "date", "time"]
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Floats with NaN for unknown, or positions in the sorted `categories` with −1 for unknown."""
+    """Floats with NaN for unknown, or positions in the sorted `categories` with −1 for unknown.
+
+    A date is days since 1970, and a time is seconds.
+    """
 
     values: Array
     categories: tuple[str, ...] | None = None
+    unit: Kind = "number"
 
     @property
     def kind(self) -> Kind:
-        return "number" if self.categories is None else "category"
+        return self.unit if self.categories is None else "category"
 
     @property
     def unknown(self) -> Array:
         return np.isnan(self.values) if self.categories is None else self.values < 0
+
+    def renamed(self, names: Sequence[str]) -> Column:
+        """With a new name for each category. Those that get the same name become one."""
+        if tuple(names) == self.categories:
+            return self
+        places = {name: place for place, name in enumerate(sorted(set(names)))}
+        return Column(np.array([*map(places.get, names), -1], np.int32)[self.values], (*places,))
+
+    def spelled_as(self, known: Sequence[str]) -> Column:
+        return self.renamed(matched(self.categories, known)) if self.categories else self
+
+    def unified(self) -> Column:
+        """Categories that differ only in letter case or spaces, as one."""
+        if not self.categories:
+            return self
+        counts = np.bincount(self.values + 1, minlength=len(self.categories) + 1)[1:].tolist()
+        return self.renamed([*commonest(dict(zip(self.categories, counts, strict=True))).values()])
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,30 +65,47 @@ class Table:
         return {name: column.kind for name, column in self.columns.items()}
 
     def take(self, rows: Array) -> Table:
-        columns = {name: Column(c.values[rows], c.categories) for name, c in self.columns.items()}
+        columns = {name: replace(c, values=c.values[rows]) for name, c in self.columns.items()}
         return Table(columns, len(rows))
 
 
 def encode(data: Any, kinds: Mapping[str, Kind] | None = None, names: Sequence[str] = ()) -> Table:
     """Read a Polars frame, a pandas frame or an array, whose columns are named x0, x1, ...
 
-    With `kinds`, read those columns as those kinds, and ignore any other. `names` replace the
-    columns' own, in order.
+    With `kinds`, read those columns as those kinds and as they are spelled, and ignore any other.
+    `names` replace the columns' own, in order.
     """
     if isinstance(data, Table):
         return data
     series = _series(data)
     if names:
         series = {name: s.alias(name) for name, s in zip(names, series.values(), strict=True)}
-    kinds = _kinds(series) if kinds is None else kinds
+    if kinds is None:
+        return Table({name: _read(s, _kind(s)).unified() for name, s in series.items()}, len(data))
     if absent := [name for name in kinds if name not in series]:
         raise RuleError(f"The rules need columns that the table lacks: {', '.join(absent)}.")
-    read = {"number": _numbers, "category": _categories}
-    return Table({name: read[kind](series[name]) for name, kind in kinds.items()}, len(data))
+    return Table({name: _read(series[name], kind) for name, kind in kinds.items()}, len(data))
 
 
-def _kinds(series: Mapping[str, pl.Series]) -> dict[str, Kind]:
-    return {name: "number" if s.dtype.is_numeric() else "category" for name, s in series.items()}
+def _kind(series: pl.Series) -> Kind:
+    if series.dtype.is_numeric():
+        return "number"
+    if series.dtype not in (pl.String, pl.Date, pl.Datetime):
+        return "category"
+    known = series.drop_nulls().cast(pl.String)
+    if known.is_empty() or moment(known[0]) is None or (read := seconds(known)).has_nulls():
+        return "category"
+    return "time" if (read % DAY != 0).any() else "date"
+
+
+def _read(series: pl.Series, kind: Kind) -> Column:
+    if kind == "category":
+        return _categories(series)
+    if kind == "number":
+        return _numbers(series)
+    read = seconds(series)
+    _refuse(series, read.is_null() & series.is_not_null(), "a date such as 2025-06-30")
+    return Column(read.to_numpy() // DAY if kind == "date" else read.to_numpy(), unit=kind)
 
 
 def _series(data: Any) -> dict[str, pl.Series]:
@@ -91,12 +131,16 @@ def _from_pandas(name: str, column: Any) -> pl.Series:
         return pl.Series(name, column.to_numpy(dtype=float, na_value=np.nan))
     cells = column.to_numpy(dtype=object, copy=True)
     cells[column.isna().to_numpy()] = None
-    return _words(name, cells) if column.dtype == "category" else _from_array(name, cells)
+    if column.dtype == "category":
+        return _words(name, cells).cast(pl.Categorical)
+    return _from_array(name, cells)
 
 
 def _from_array(name: str, cells: Array) -> pl.Series:
     if cells.dtype.kind in "iuf":
         return pl.Series(name, cells.astype(float))
+    if cells.dtype.kind == "M":
+        return pl.Series(name, cells.astype("datetime64[us]"))
     values = cells.tolist()
     if all(v is None or (isinstance(v, Real) and not isinstance(v, bool)) for v in values):
         return pl.Series(name, np.array(values, dtype=float))
@@ -121,13 +165,17 @@ def _numbers(series: pl.Series) -> Column:
         pl.Float64, strict=False
     )
     wrong = (numbers.is_null() & series.is_not_null()) | numbers.is_infinite()
+    _refuse(series, wrong, "a finite number")
+    return Column(numbers.to_numpy())
+
+
+def _refuse(series: pl.Series, wrong: pl.Series, wanted: str) -> None:
     if wrong.any():
         row = wrong.arg_true()[0]
         raise RuleError(
-            f'Column {series.name}, row {row + 1}: "{series[row]}" is not a finite number. '
+            f'Column {series.name}, row {row + 1}: "{series[row]}" is not {wanted}. '
             "Correct it or leave it empty."
         )
-    return Column(numbers.to_numpy())
 
 
 def _categories(series: pl.Series) -> Column:
