@@ -11,21 +11,24 @@ from recommender.rules.habits.changes import forgetting
 from recommender.rules.habits.circles import circles
 from recommender.rules.habits.items import Item, plain_items
 from recommender.rules.habits.scopes import Scope, narrowed, singles
-from recommender.rules.habits.selection import Habit, select, unexplained
+from recommender.rules.habits.selection import SOCIAL, Habit, completed, select, unexplained
 from recommender.rules.habits.stretches import ANY_SHARE, Stretch, Surveyor
-from recommender.rules.rule import CIRCLE, CONTACT, RELATIONSHIP
+from recommender.rules.rule import CIRCLE
 from recommender.rules.week import DAY
 
 MOST_HINTS = 16  # that are followed up in one step; the strongest are
 MOST_STRETCHES = 60  # that are offered to the miner
-_SOCIAL = {CONTACT, CIRCLE, RELATIONSHIP}
 
 
 def search(cases: Cases, confidence: float, least: int) -> tuple[Cases, list[Habit]]:
     """The habits; and the cases, less those that a change of habit has outdated."""
     habits, watched = _attempt(cases, confidence, least)
     recent = forgetting(cases, watched + [habit.mask.nonzero()[0] for habit in habits])
-    return recent, habits if recent is cases else _attempt(recent, confidence, least)[0]
+    if recent is not cases:
+        habits = _attempt(recent, confidence, least)[0]
+    items = {item.condition: item for item in plain_items(recent, least)}
+    items |= {item.condition: item for habit in habits for item in habit.items}
+    return recent, completed(recent, [*items.values()], habits, confidence, least) if habits else []
 
 
 def _attempt(cases: Cases, confidence: float, least: int) -> tuple[list[Habit], list[Array]]:
@@ -47,7 +50,7 @@ def _explored(
 ) -> tuple[list[Item], list[Stretch]]:
     """Circles and stretches. Each helps to find the other, so they are sought in turn."""
     size, wide = len(cases.labels), surveyor.survey(scopes)
-    contexts = [scope.rows for scope in scopes if _SOCIAL.isdisjoint(scope.attributes)]
+    contexts = [scope.rows for scope in scopes if SOCIAL.isdisjoint(scope.attributes)]
     contexts = contexts[:MOST_HINTS] + _for_anyone(wide, size) + _day_parts(cases)
     groups = circles(cases, contexts, cases.weights)
     narrow = surveyor.survey(singles(groups))
@@ -96,7 +99,7 @@ def _items(stretches: Iterable[Stretch]) -> list[Item]:
 
 
 def _impersonal(scope: Scope) -> tuple[Item, ...]:
-    return tuple(item for item in scope.items if item.condition.attribute not in _SOCIAL)
+    return tuple(item for item in scope.items if item.condition.attribute not in SOCIAL)
 
 
 def _for_anyone(stretches: Sequence[Stretch], size: int) -> list[Array]:

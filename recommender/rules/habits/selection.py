@@ -13,6 +13,7 @@ from recommender.rules.habits.cases import Cases
 from recommender.rules.habits.items import Item, meeting
 from recommender.rules.habits.scans import contrast
 from recommender.rules.mining import Mined, MiningLimitError, mine
+from recommender.rules.rule import CIRCLE, CONTACT, RELATIONSHIP
 
 LONGEST = 4
 MOST_CANDIDATES = 2000  # the strongest mined rules, of which a few are kept
@@ -20,6 +21,7 @@ PRIOR = 2.0  # imagined cases, half of them hits, that every rule starts with
 RULE_COST = 3.0  # the evidence that a rule needs beyond that for its conditions, in nats
 TERM_COST = 1.0  # for each condition: which attribute it tests
 FEW_CASES = 300  # beyond this many, a fitted condition costs more
+SOCIAL = {CONTACT, CIRCLE, RELATIONSHIP}
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +61,46 @@ def select(cases: Cases, items: Sequence[Item], confidence: float, least: int) -
             kept.append(Habit(own, label, mask, sure))
             open_[label] = weights * ~mask
     return _needed(cases, kept)
+
+
+def completed(
+    cases: Cases, items: Sequence[Item], habits: list[Habit], confidence: float, least: int
+) -> list[Habit]:
+    """With every other rule over these items that holds beyond luck, and has none more general.
+
+    `select` settles how time and contacts are cut. It keeps one of two rules that cover the same
+    cases, though a question may give the facts of the other alone.
+    """
+    candidates = [
+        (tuple(items[at] for at in one.items), one.label, one.cases)
+        for one in _mined(cases, items, confidence, least)
+    ]
+    kept = [*habits]
+    for own, label, _ in sorted(candidates, key=lambda one: (len(one[0]), -one[2])):
+        if any(habit.label == label and _implied(habit.items, own) for habit in kept):
+            continue
+        mask = meeting(own, len(cases.labels))
+        if own and _worth(cases, own, label, mask, cases.weights) > 0:
+            sure = _confidence(cases, own, label, mask, cases.weights)
+            kept += [Habit(own, label, mask, sure)] if sure >= confidence else []
+    return [
+        one
+        for one in kept
+        if not any(
+            other is not one and other.label == one.label and _implied(other.items, one.items)
+            for other in kept
+        )
+    ]
+
+
+def _implied(wide: Sequence[Item], narrow: Sequence[Item]) -> bool:
+    """As a circle is by one of its contacts, or a window by one within it."""
+
+    def within(one: Item, other: Item) -> bool:
+        names = {one.condition.attribute, other.condition.attribute}
+        return (len(names) == 1 or names <= SOCIAL) and not (one.mask & ~other.mask).any()
+
+    return all(any(within(one, other) for one in narrow) for other in wide)
 
 
 def unexplained(cases: Cases, habit: Habit, habits: Sequence[Habit]) -> Array:
