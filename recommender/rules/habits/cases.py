@@ -79,6 +79,7 @@ def _ordered(frame: pl.DataFrame) -> pl.DataFrame:
     local, time, relationship = pl.col("local").dt, pl.col("time"), pl.col(RELATIONSHIP)
     situation = pl.when(time.is_null()).then(pl.struct(LOCATION, "joined").hash())
     burst = pl.col("count").sum().over("user", CONTACT, time.dt.truncate("1h"), situation)
+    occasions = pl.when(time.is_null()).then((burst + 1).log(2)).otherwise(burst.sqrt())
     latest = relationship.drop_nulls().last().over("user", CONTACT)
     age = ((time.max().over("user") - time).dt.total_seconds() / 86_400).fill_null(0)
     minute = (local.weekday().cast(pl.Int64) - 1) * DAY + local.hour().cast(pl.Int64) * 60
@@ -95,7 +96,7 @@ def _ordered(frame: pl.DataFrame) -> pl.DataFrame:
             relationship=pl.when(pl.col(CONTACT).is_null()).then(relationship).otherwise(latest),
             person=pl.col("user").rle_id(),
             label=pl.col("activity").rank("dense").over("user").cast(pl.Int64) - 1,
-            weight=pl.col("count") / burst.sqrt(),
+            weight=pl.col("count") * occasions / burst,
             age=age,
             minute=(minute + local.minute()).fill_null(-1),
         )
