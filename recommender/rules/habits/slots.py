@@ -16,6 +16,7 @@ HITS, CASES = 0, 1
 SIZES = np.array([480, 240, 120, 60, 30, 15]) // 15  # of slots, in quarters of an hour
 LUCK = 5.0  # a run with less evidence adds nothing to the coverage of its slot size
 WEAKEST = 3.0  # and one with less than this is not worth fitting
+SPARSE = 0.15  # of a window's density of hits, below which an hour or a day does not join it
 
 # Sets of days are bits, Monday the lowest. Each day is cut alone, and these are cut pooled.
 _WORKDAYS, _WEEKEND, _ALL = 0b0011111, 0b1100000, 0b1111111
@@ -108,9 +109,10 @@ def _fitted(
         start, end = 0, CELLS
     all_hits, all_cases = week[7 * CELLS, HITS], week[7 * CELLS, CASES]
     scores, daily, sums = np.zeros(CELLS), np.zeros((7, 2)), np.zeros(128)
-    hits = cases = 0.0
-    for _ in range(4):
+    hits = cases = density = 0.0
+    for turn in range(5):
         won, lost = stakes(hits, cases, all_hits, all_cases, wanted)
+        rent = SPARSE * density * won  # of each cell
         if movable:
             origin = (start + end - CELLS) // 2  # so that the window may grow across midnight
             scores.fill(0)
@@ -118,7 +120,7 @@ def _fitted(
                 for cell in range(CELLS if days >> day & 1 else 0):
                     at = (day + 1) * CELLS + origin + cell
                     scores[cell] += (week[at + 1, HITS] - week[at, HITS]) * (won - lost)
-                    scores[cell] += (week[at + 1, CASES] - week[at, CASES]) * lost
+                    scores[cell] += (week[at + 1, CASES] - week[at, CASES]) * lost - rent
             start, end = stretch(scores, BOUND_COSTS[origin % 12 :].copy())
             start, end = (start + origin) % CELLS, (start + origin) % CELLS + end - start
         for day in range(7):
@@ -126,16 +128,19 @@ def _fitted(
                 at = (day + 1) * CELLS
                 daily[day, tally] = week[at + end, tally] - week[at + start, tally]
             score = daily[day, HITS] * (won - lost) + daily[day, CASES] * lost - 1e-6
+            score -= rent * (end - start)
             for others in range(1 << day):
                 sums[others | 1 << day] = sums[others] + score
         days, before, hits, cases = 1, hits, 0.0, 0.0
         for some in range(2, 128):
             if sums[some] - DAYS_COSTS[some] > sums[days] - DAYS_COSTS[days]:
                 days = some
+        density = 0.0  # on the busiest day
         for day in range(7):
             hits += daily[day, HITS] * (days >> day & 1)
             cases += daily[day, CASES] * (days >> day & 1)
-        if hits == before:
+            density = max(density, daily[day, HITS] * (days >> day & 1) / max(end - start, 1))
+        if turn and hits == before:
             break
     cost = DAYS_COSTS[days] + (BOUND_COSTS[start % 12] + BOUND_COSTS[end % 12] if movable else 1.0)
     return contrast(hits, cases, all_hits, all_cases) - cost, cost, days, start * CELL, end * CELL
