@@ -20,7 +20,8 @@ def calls(person: Person, random: Random) -> Iterator[Row]:
     """Friends get an answer, but not during Tuesday's class nor at night. Sellers never do."""
     for day in _DAYS:
         awake = [(random.randrange(7 * 60, 17 * 60), "accepted") for _ in range(2)]
-        evening = [random.randrange(17 * 60, 20 * 60) for _ in range(1 + 5 * _has_class(day))]
+        evening = [random.randrange(17 * 60, 20 * 60) for _ in range(6 * _has_class(day))]
+        evening.append(random.randrange(17 * 60, 23 * 60))
         in_class = range(17 * 60 + 30, 18 * 60 + 45) if _has_class(day) else ()
         rung = [
             *((random.choice(_FRIENDS), *call) for call in awake),
@@ -46,6 +47,7 @@ def usage(person: Person, random: Random) -> Iterator[Row]:
     """One app with breakfast on weekdays, and another while the phone charges."""
     for day in _DAYS:
         opened = [(person.apps[1], random.randrange(*_charging(day)))]
+        opened.append((random.choice(person.apps), random.randrange(7 * 60, 23 * 60)))
         if day.weekday() < 5:
             opened.append((person.apps[0], random.randrange(6 * 60 + 15, 7 * 60)))
         for app, minute in opened:

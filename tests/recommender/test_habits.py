@@ -90,6 +90,31 @@ def test_a_circle_is_one_rule_and_not_one_for_each_member():
     assert said(habits) == ['IF circle is "circle 1" THEN outcome is missed']
 
 
+def test_two_facts_that_always_go_together_each_get_their_rule():
+    at_work = {"activity": "rejected", "location": "office", "context": ["wifi=corp"]}
+    elsewhere = {"activity": "accepted", "location": "home"}
+    times = [MONDAY + timedelta(hours=31 * n) for n in range(60)]
+    kinds = np.random.default_rng(0).permutation([at_work, elsewhere] * 30)
+    rules = said(
+        learned(frame(k | {"time": t, "local": t} for k, t in zip(kinds, times, strict=True)))
+    )
+    assert sorted(rules) == [
+        "IF location is home THEN outcome is accepted",
+        "IF location is office THEN outcome is rejected",
+        "IF wifi is corp THEN outcome is rejected",
+    ]
+
+
+def test_one_lucky_case_does_not_draw_a_window_across_empty_hours():
+    def daily(activity, hour, minutes):
+        times = (MONDAY + timedelta(n, hours=hour, minutes=7 * n % minutes) for n in range(60))
+        return [{"activity": activity, "time": at, "local": at} for at in times]
+
+    lucky = daily("rejected", 13, 1)[:1]
+    habits = learned(frame(daily("accepted", 9, 60) + daily("rejected", 18, 60) + lucky))
+    assert "IF time is 18:00-19:00 THEN outcome is rejected" in said(habits)
+
+
 def test_circles_are_numbered_by_their_first_call():
     other = Among("contact", ("c7", "c8", "c9"))
     cases = person([Planted((CIRCLE,), "missed"), Planted((other,), "rejected")], 1000, 4)

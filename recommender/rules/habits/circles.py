@@ -49,6 +49,19 @@ def circles(cases: Cases, contexts: Sequence[Array], weights: Array) -> list[Ite
     return found
 
 
+def joined(cases: Cases, items: Sequence[Item]) -> list[Item]:
+    """One circle of the contacts that these items name, unless it would hold a single one."""
+    if len(items) < 2:
+        return []
+    column, mask = cases.texts[CONTACT], np.any([item.mask for item in items], 0)
+    if kin := cases.texts.get(RELATIONSHIP):
+        mask = mask & (kin.codes < 0)
+    if len(members := np.unique(column.codes[mask])) < 2:
+        return []
+    circle = Among(CIRCLE, tuple(column.values[code] for code in members))
+    return [Item(circle, mask, _cost(len(members), len(column.values)), len(members) / 2)]
+
+
 def _best_split(tables: Array) -> tuple[int, Array | None]:
     """From contexts by activities by contacts: a context, and who is on its high side."""
     calls = tables.sum(1)

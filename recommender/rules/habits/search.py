@@ -1,5 +1,6 @@
 """The order of the search: wide scopes, circles, changes of habit, narrow scopes, and rules."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -8,12 +9,12 @@ from recommender.affinity.products import Array
 from recommender.rules.habits.axes import Axis
 from recommender.rules.habits.cases import Cases
 from recommender.rules.habits.changes import forgetting
-from recommender.rules.habits.circles import circles
+from recommender.rules.habits.circles import circles, joined
 from recommender.rules.habits.items import Item, plain_items
 from recommender.rules.habits.scopes import Scope, narrowed, singles
 from recommender.rules.habits.selection import SOCIAL, Habit, completed, select, unexplained
 from recommender.rules.habits.stretches import ANY_SHARE, Stretch, Surveyor
-from recommender.rules.rule import CIRCLE
+from recommender.rules.rule import CIRCLE, CONTACT
 from recommender.rules.week import DAY
 
 MOST_HINTS = 16  # that are followed up in one step; the strongest are
@@ -37,7 +38,8 @@ def _attempt(cases: Cases, confidence: float, least: int) -> tuple[list[Habit], 
     surveyor, scopes = Surveyor(cases, confidence), [Scope.of((), size), *singles(items)]
     groups, found = _explored(cases, surveyor, items, scopes)
     habits = select(cases, items + groups + _items(found), confidence, least)
-    if better := [item for one in habits for item in _refitted(cases, one, habits, surveyor.axes)]:
+    better = [item for one in habits for item in _refitted(cases, one, habits, surveyor.axes)]
+    if better := better + _gathered(cases, habits):
         used = [item for habit in habits for item in habit.items]
         habits = select(cases, [*dict.fromkeys(items + used + better)], confidence, least)
     stretches = _strongest(found, MOST_STRETCHES)
@@ -84,6 +86,16 @@ def _refitted(cases: Cases, habit: Habit, habits: list[Habit], axes: list[Axis])
             own[name] = drawn[0]
             found += drawn
     return found
+
+
+def _gathered(cases: Cases, habits: list[Habit]) -> list[Item]:
+    """Circles of those who have a habit each, with the same activity and kinds of condition."""
+    alike = defaultdict(list)
+    for habit in habits:
+        own = {item.condition.attribute: item for item in habit.items}
+        if who := own.pop(CONTACT, None) or own.pop(CIRCLE, None):
+            alike[habit.label, frozenset(own)].append(who)
+    return [circle for items in alike.values() for circle in joined(cases, items)]
 
 
 def _strongest(stretches: Iterable[Stretch], most: int) -> list[Stretch]:

@@ -12,7 +12,7 @@ from recommender.affinity.products import Array
 from recommender.rules.habits.cases import Cases
 from recommender.rules.habits.items import Item, meeting
 from recommender.rules.habits.scans import contrast
-from recommender.rules.mining import Mined, MiningLimitError, mine
+from recommender.rules.mining import Found, Mined, MiningLimitError, mine
 from recommender.rules.rule import CIRCLE, CONTACT, RELATIONSHIP
 
 LONGEST = 4
@@ -36,7 +36,7 @@ def select(cases: Cases, items: Sequence[Item], confidence: float, least: int) -
     """Takes the rule with the most evidence among the cases not yet explained, and so on."""
     mined = _mined(cases, items, confidence, least)
     kept, heap, open_ = [], [], dict[int, Array]()
-    totals, size = np.bincount(cases.labels, cases.counts).tolist(), float(mined.total)
+    totals, size = np.bincount(cases.labels, cases.counts).tolist(), float(cases.counts.sum())
     for n, one in enumerate(mined):
         own = tuple(items[at] for at in one.items)
         if own:
@@ -121,7 +121,16 @@ def overrides(cases: Cases, habits: Sequence[Habit]) -> list[tuple[int, int]]:
     return pairs
 
 
-def _mined(cases: Cases, items: Sequence[Item], confidence: float, least: int) -> Mined:
+def _mined(cases: Cases, items: Sequence[Item], confidence: float, least: int) -> list[Found]:
+    """A rule that barely passes may yet fail `_confidence`, so it must not hide sharper ones."""
+    mined = [*_mined_at(cases, items, confidence, least)]
+    sharp = (1 + confidence) / 2
+    if any(one.confidence < sharp for one in mined):
+        mined += _mined_at(cases, items, sharp, least)
+    return [*dict.fromkeys(mined)]
+
+
+def _mined_at(cases: Cases, items: Sequence[Item], confidence: float, least: int) -> Mined:
     names = [item.condition.attribute for item in items]
     masks = np.array([item.mask for item in items], bool).reshape(len(items), len(cases.labels))
     totals, longest = np.bincount(cases.labels, cases.faded), LONGEST
