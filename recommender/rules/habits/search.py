@@ -1,7 +1,7 @@
 """The order of the search: wide scopes, circles, changes of habit, narrow scopes, and rules."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -10,12 +10,13 @@ from recommender.rules.habits.axes import Axis
 from recommender.rules.habits.cases import Cases
 from recommender.rules.habits.changes import forgetting
 from recommender.rules.habits.circles import circles, joined
+from recommender.rules.habits.honesty import Judge
 from recommender.rules.habits.items import Item, plain_items
 from recommender.rules.habits.scopes import Scope, narrowed, singles
 from recommender.rules.habits.selection import SOCIAL, Habit, completed, select, unexplained
 from recommender.rules.habits.stretches import ANY_SHARE, Stretch, Surveyor
 from recommender.rules.rule import CIRCLE, CONTACT
-from recommender.rules.week import DAY
+from recommender.rules.week import DAY, DAYS, WEEK, During
 
 MOST_HINTS = 16  # that are followed up in one step; the strongest are
 MOST_STRETCHES = 60  # that are offered to the miner
@@ -24,12 +25,8 @@ MOST_STRETCHES = 60  # that are offered to the miner
 def search(cases: Cases, confidence: float, least: int) -> tuple[Cases, list[Habit]]:
     """The habits; and the cases, less those that a change of habit has outdated."""
     habits, watched = _attempt(cases, confidence, least)
-    recent = forgetting(cases, watched + [habit.mask.nonzero()[0] for habit in habits])
-    if recent is not cases:
-        habits = _attempt(recent, confidence, least)[0]
-    items = {item.condition: item for item in plain_items(recent, least)}
-    items |= {item.condition: item for habit in habits for item in habit.items}
-    return recent, completed(recent, [*items.values()], habits, confidence, least) if habits else []
+    recent = forgetting(cases, watched)
+    return recent, habits if recent is cases else _attempt(recent, confidence, least)[0]
 
 
 def _attempt(cases: Cases, confidence: float, least: int) -> tuple[list[Habit], list[Array]]:
@@ -37,14 +34,34 @@ def _attempt(cases: Cases, confidence: float, least: int) -> tuple[list[Habit], 
     size, items = len(cases.labels), plain_items(cases, least)
     surveyor, scopes = Surveyor(cases, confidence), [Scope.of((), size), *singles(items)]
     groups, found = _explored(cases, surveyor, items, scopes)
-    habits = select(cases, items + groups + _items(found), confidence, least)
+    judge = Judge(cases, _items(found))
+    habits = select(judge, items + groups + _items(found), confidence, least)
     better = [item for one in habits for item in _refitted(cases, one, habits, surveyor.axes)]
     if better := better + _gathered(cases, habits):
-        used = [item for habit in habits for item in habit.items]
-        habits = select(cases, [*dict.fromkeys(items + used + better)], confidence, least)
-    stretches = _strongest(found, MOST_STRETCHES)
-    scopes += singles(groups) + [Scope.of((one.item, *one.scope.items), size) for one in stretches]
-    return habits, [scope.rows for scope in scopes]
+        habits = select(judge, _distinct(items + _used(habits) + better), confidence, least)
+    if habits:
+        habits = completed(judge, _distinct(items + _used(habits)), habits, confidence, least)
+    sets = [(one.item, *one.scope.items) for one in _strongest(found, MOST_STRETCHES)]
+    sets += [habit.items for habit in habits]
+    watched = [scope.rows for scope in scopes + singles(groups)]
+    return habits, watched + [rows for own in sets for rows in _whole_and_daily(cases, own)]
+
+
+def _whole_and_daily(cases: Cases, items: Sequence[Item]) -> Iterator[Array]:
+    """A habit that moved to another day shows no change in a window that holds both days."""
+    yield (rows := Scope.of(items, len(cases.labels)).rows)
+    for window in (item.condition for item in items):
+        if isinstance(window, During) and 1 < len(window.days) < len(DAYS):
+            days = (cases.minutes[rows] - window.start) % WEEK // DAY
+            yield from (rows[days == day] for day in window.days)
+
+
+def _used(habits: list[Habit]) -> list[Item]:
+    return [item for habit in habits for item in habit.items]
+
+
+def _distinct(items: list[Item]) -> list[Item]:
+    return [*{item.condition: item for item in items}.values()]
 
 
 def _explored(

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from heapq import heappop, heappush
-from itertools import combinations, permutations
-from math import exp, log
+from itertools import permutations
 
 import numpy as np
 
 from recommender.affinity.products import Array
 from recommender.rules.habits.cases import Cases
+from recommender.rules.habits.honesty import Judge, smoothed
 from recommender.rules.habits.items import Item, meeting
 from recommender.rules.habits.scans import contrast
 from recommender.rules.mining import Found, Mined, MiningLimitError, mine
@@ -17,10 +17,6 @@ from recommender.rules.rule import CIRCLE, CONTACT, RELATIONSHIP
 
 LONGEST = 4
 MOST_CANDIDATES = 2000  # the strongest mined rules, of which a few are kept
-PRIOR = 2.0  # imagined cases, half of them hits, that every rule starts with
-RULE_COST = 3.0  # the evidence that a rule needs beyond that for its conditions, in nats
-TERM_COST = 1.0  # for each condition: which attribute it tests
-FEW_CASES = 300  # beyond this many, a fitted condition costs more
 SOCIAL = {CONTACT, CIRCLE, RELATIONSHIP}
 
 
@@ -32,8 +28,9 @@ class Habit:
     confidence: float
 
 
-def select(cases: Cases, items: Sequence[Item], confidence: float, least: int) -> list[Habit]:
+def select(judge: Judge, items: Sequence[Item], confidence: float, least: int) -> list[Habit]:
     """Takes the rule with the most evidence among the cases not yet explained, and so on."""
+    cases = judge.cases
     mined = _mined(cases, items, confidence, least)
     kept, heap, open_ = [], [], dict[int, Array]()
     totals, size = np.bincount(cases.labels, cases.counts).tolist(), float(cases.counts.sum())
@@ -41,36 +38,37 @@ def select(cases: Cases, items: Sequence[Item], confidence: float, least: int) -
         own = tuple(items[at] for at in one.items)
         if own:
             evidence = contrast(float(one.hits), float(one.cases), totals[one.label], size)
-            heap.append((_cost(cases, own) - evidence, n, own, one.label))
+            heap.append((judge.cost(own) - evidence, n, own, one.label))
         else:
             mask = meeting((), len(cases.labels))
             kept.append(
-                Habit((), one.label, mask, _confidence(cases, (), one.label, mask, cases.weights))
+                Habit((), one.label, mask, judge.confidence((), one.label, mask, cases.weights))
             )
     heap = sorted(entry for entry in heap if entry[0] < 0)[:MOST_CANDIDATES]
     while heap:
         _, n, own, label = heappop(heap)
         mask = meeting(own, len(cases.labels))
         weights = open_.get(label, cases.weights)
-        worth = _worth(cases, own, label, mask, weights)
+        worth = judge.worth(own, label, mask, weights)
         if worth <= 0:
             continue
         if heap and -worth > heap[0][0]:
             heappush(heap, (-worth, n, own, label))
-        elif (sure := _confidence(cases, own, label, mask, weights)) >= confidence:
+        elif (sure := judge.confidence(own, label, mask, weights)) >= confidence:
             kept.append(Habit(own, label, mask, sure))
             open_[label] = weights * ~mask
-    return _needed(cases, kept)
+    return _needed(judge, kept)
 
 
 def completed(
-    cases: Cases, items: Sequence[Item], habits: list[Habit], confidence: float, least: int
+    judge: Judge, items: Sequence[Item], habits: list[Habit], confidence: float, least: int
 ) -> list[Habit]:
     """With every other rule over these items that holds beyond luck, and has none more general.
 
     `select` settles how time and contacts are cut. It keeps one of two rules that cover the same
     cases, though a question may give the facts of the other alone.
     """
+    cases = judge.cases
     candidates = [
         (tuple(items[at] for at in one.items), one.label, one.cases)
         for one in _mined(cases, items, confidence, least)
@@ -80,8 +78,8 @@ def completed(
         if any(habit.label == label and _implied(habit.items, own) for habit in kept):
             continue
         mask = meeting(own, len(cases.labels))
-        if own and _worth(cases, own, label, mask, cases.weights) > 0:
-            sure = _confidence(cases, own, label, mask, cases.weights)
+        if own and judge.worth(own, label, mask, cases.weights) > 0:
+            sure = judge.confidence(own, label, mask, cases.weights)
             kept += [Habit(own, label, mask, sure)] if sure >= confidence else []
     return [
         one
@@ -122,7 +120,7 @@ def overrides(cases: Cases, habits: Sequence[Habit]) -> list[tuple[int, int]]:
 
 
 def _mined(cases: Cases, items: Sequence[Item], confidence: float, least: int) -> list[Found]:
-    """A rule that barely passes may yet fail `_confidence`, so it must not hide sharper ones."""
+    """A rule that barely passes may yet fail the judge, so it must not hide sharper ones."""
     mined = [*_mined_at(cases, items, confidence, least)]
     sharp = (1 + confidence) / 2
     if any(one.confidence < sharp for one in mined):
@@ -145,62 +143,21 @@ def _mined_at(cases: Cases, items: Sequence[Item], confidence: float, least: int
                 longest=longest,
                 counts=cases.counts,
                 weights=cases.faded / np.maximum(cases.counts, 1),
-                prior=totals / totals.sum() / 2,  # lenient: `_confidence` has the last word
-                unconditional=_smoothed(totals.max(), totals.sum(), PRIOR) >= confidence,
+                prior=totals / totals.sum() / 2,  # lenient: the judge has the last word
+                unconditional=smoothed(totals.max(), totals.sum()) >= confidence,
             )
         except MiningLimitError:
             longest -= 1  # there are too few items for rules of one to reach the limit
 
 
-def _smoothed(hits: float, size: float, imagined: float) -> float:
-    return (hits + imagined / 2) / (size + imagined)
-
-
-def _cost(cases: Cases, items: Sequence[Item]) -> float:
-    """Among more cases, more windows and circles differ, so a lucky one is easier to find."""
-    rivals = log(max(len(cases.labels) / FEW_CASES, 1)) * any(item.fitted for item in items)
-    return RULE_COST + rivals + sum(item.cost + TERM_COST for item in items)
-
-
-def _tally(cases: Cases, label: int, mask: Array, weights: Array) -> tuple[float, float]:
-    within = weights[mask]
-    return float(within[cases.labels[mask] == label].sum()), float(within.sum())
-
-
-def _worth(cases: Cases, items: Sequence[Item], label: int, mask: Array, weights: Array) -> float:
-    everywhere = float(weights[cases.labels == label].sum()), float(weights.sum())
-    return float(contrast(*_tally(cases, label, mask, weights), *everywhere)) - _cost(cases, items)
-
-
-def _confidence(
-    cases: Cases, items: Sequence[Item], label: int, mask: Array, weights: Array
-) -> float:
-    """The rule's own rate if it truly differs from a more general rule, and otherwise that one's.
-
-    The two are averaged by the chance of each, and the least favourable general rule counts.
-    """
-    hits, size = _tally(cases, label, mask, cases.faded)
-    imagined = PRIOR + sum(item.fitted for item in items) / 4
-    own = sure = _smoothed(hits, size, imagined)
-    seen = _tally(cases, label, mask, weights)
-    for length in range(len(items)):
-        for fewer in combinations(items, length):
-            wider = _tally(cases, label, meeting(fewer, len(mask)), weights)
-            needed = _cost(cases, items) - _cost(cases, fewer) + log(1 + seen[1]) / 2
-            odds = contrast(*seen, *wider) - needed
-            doubt = 1 / (1 + exp(min(odds, 50)))
-            sure = min(sure, own + doubt * (wider[0] / wider[1] - own))
-    return sure
-
-
-def _needed(cases: Cases, habits: list[Habit]) -> list[Habit]:
+def _needed(judge: Judge, habits: list[Habit]) -> list[Habit]:
     """Without those that later ones made redundant, as a circle does one of its contacts."""
     for habit in sorted(habits, key=lambda one: one.mask.sum()):
-        weights = unexplained(cases, habit, habits)
+        cases, weights = judge.cases, unexplained(judge.cases, habit, habits)
         if (
             habit.items
             and weights is not cases.weights
-            and _worth(cases, habit.items, habit.label, habit.mask, weights) <= 0
+            and judge.worth(habit.items, habit.label, habit.mask, weights) <= 0
         ):
             habits = [other for other in habits if other is not habit]
     return habits
