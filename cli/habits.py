@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 import polars as pl
@@ -10,7 +11,7 @@ from cli.output import say, show, show_json
 from graph.files import Reading
 from graph.installation import Installation
 from server.habits.answers import Answer
-from server.habits.listing import rule_item
+from server.habits.listing import edited_item
 from server.habits.predictions import predictions
 from server.habits.rulebook import Rulebook, Subject, rulebook
 from server.live.catalogue import Catalogue
@@ -19,7 +20,7 @@ _GROUNDS = ("confidence", "source", "rule")
 _RULES = ("id", "support", "confidence", "hits", "cases", "origin", "state", "rule")
 CONTACTS = ("contact", "calls", "first", "last", "relationship", "circle")
 APPS = ("app", "name", *_GROUNDS)
-WAYS = ("confidence", "when", "proof", "unless")
+_WAYS = ("confidence", "when", "proof", "unless")
 STRETCHES = ("day", "start", "end", "activity", *_GROUNDS, "possible")
 
 
@@ -50,8 +51,24 @@ def show_rules(listed: Answer, format: str) -> None:
 
 
 def show_rule(site: Installation, user: str, id: str, format: str) -> None:
-    book = rulebook(site, user)
-    show_items([rule_item(book, book.rule(id))], _RULES, format)
+    show_items([rule := edited_item(site, user, id)], _RULES, format)
+    for doubt in rule["doubts"]:
+        say(doubt)
+
+
+def show_ways(ways: Sequence[Answer], format: str) -> None:
+    """A table has a line for each rule of a way."""
+    if format != "table":
+        show_items(ways, _WAYS, format)
+        return
+    lines = []
+    for way in ways:
+        lines.append(
+            f"{way['confidence']:4.0%} when {' and '.join(way['when']) or 'nothing more holds'}"
+        )
+        lines += (f"     by {rule['rule']}" for rule in way["proof"])
+        lines += (f"     unless {rule['rule']}" for rule in way["unless"])
+    show(pl.DataFrame({"ways": lines}, {"ways": pl.String}), format)
 
 
 def show_decision(decision: Answer, format: str) -> None:
@@ -77,4 +94,6 @@ def show_predictions(subject: Subject, reading: Reading, format: str) -> None:
 def _flat(value: Any) -> Any:
     if isinstance(value, list):
         return pl.Series([*map(_flat, value)], dtype=pl.String)
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="seconds")
     return value["rule"] if isinstance(value, dict) else value

@@ -137,24 +137,25 @@ def apps(
 @app.command()
 def when(
     user: User,
-    activity: Annotated[str, Argument(help="An outcome such as rejected, or an app's id.")],
+    wanted: Annotated[str, Argument(metavar="ACTIVITY", help="Such as rejected, or an app.")],
     subject: For = "calls",
     context: Context = None,
     format: Format = "table",
 ) -> None:
     """Say when a person's rules would give an activity."""
-    from cli.habits import WAYS, catalogue, opened, show_items
+    from cli.habits import catalogue, opened, show_ways
     from cli.output import say
     from server.habits.answers import ways
-    from server.habits.facts import stated, stored_value
+    from server.habits.facts import activity, stated
     from server.habits.rulebook import GOALS
 
     with opened(user) as (site, book):
         goal, facts = GOALS[subject], stated(site, book, pairs("--context", context))
-        found = ways(book, catalogue(site), goal, stored_value(site, book, goal, activity), facts)
+        apps = catalogue(site)
+        found = ways(book, apps, goal, activity(site, book, apps, goal, wanted), facts)
     if not found:
         say(f"No rule of theirs gives that{' under those facts' * bool(facts)}.")
-    show_items(found, WAYS, format)
+    show_ways(found, format)
 
 
 @app.command()

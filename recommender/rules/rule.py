@@ -10,6 +10,7 @@ type Condition = Among | Between | During
 # What a person's rules conclude, and the facts that say who is calling.
 OUTCOME, APP = "outcome", "app"
 CONTACT, CIRCLE, RELATIONSHIP = "contact", "circle", "relationship"
+DIRECTION, INCOMING, OUTGOING = "direction", "incoming", "outgoing"
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,7 @@ from server.console.habits_week import week
 from server.console.habits_what_if import questions, what_if
 from server.console.pages import asked, render, section
 from server.habits import answers, edits
-from server.habits.listing import contact_list, rule_list
+from server.habits.listing import contact_list, edited_item, rule_list
 from server.habits.rulebook import GOALS, Rulebook, Subject, rulebook
 from server.live.catalogue import Catalogue
 from server.live.follower import Follower
@@ -105,10 +105,14 @@ def _edit(live: Follower, user: str, action: str) -> Notice:
     match action:
         case "add":
             id = edits.add_rule(site, catalogue, user, request.form.get("new", ""))
-            return Notice(id, "The rule is added.")
+            return Notice(
+                id, " ".join(["The rule is added.", *edited_item(site, user, id)["doubts"]])
+            )
         case "reword":
             id = edits.change_rule(site, catalogue, user, id, request.form.get("text", ""))
-            return Notice(id, "The rule is saved.")
+            return Notice(
+                id, " ".join(["The rule is saved.", *edited_item(site, user, id)["doubts"]])
+            )
         case "enable" | "disable":
             edits.change_rule(site, catalogue, user, id, enabled=action == "enable")
             return Notice(id, f"The rule is {action}d.")

@@ -17,7 +17,7 @@ type Answer = dict[str, Any]
 
 def decided(book: Rulebook, catalogue: Catalogue, goal: str, facts: Facts) -> Decision:
     if goal != APP:
-        return book.base.decide(goal, facts)
+        return book.base_for(facts).decide(goal, facts)
     return _through_the_gate(book, catalogue, lambda base: [base.decide(APP, facts)])[0]
 
 
@@ -45,7 +45,7 @@ def ways(book: Rulebook, catalogue: Catalogue, goal: str, value: str, facts: Fac
             "proof": [_cited(book, entry) for entry in _premises_first(way.proof)],
             "unless": [_cited(book, entry) for entry in way.unless],
         }
-        for way in _safe(book, catalogue, goal).ways(goal, value, facts)
+        for way in _safe(book, catalogue, goal, facts).ways(goal, value, facts)
     ]
 
 
@@ -58,7 +58,7 @@ def timetable(book: Rulebook, catalogue: Catalogue, goal: str, facts: Facts) -> 
             **_outcome(book, stretch.decision),
             "possible": [_cited(book, entry) for entry in stretch.possible],
         }
-        for stretch in _safe(book, catalogue, goal).timetable(goal, facts)
+        for stretch in _safe(book, catalogue, goal, facts).timetable(goal, facts)
     ]
 
 
@@ -69,18 +69,18 @@ def _through_the_gate(
     found, unsafe = ask(book.base), set[str]()
     while more := {each.value for each in found if each.value and catalogue.is_unsafe(each.value)}:
         unsafe |= more
-        found = ask(book.without_apps(unsafe))
+        found = ask(book.without(APP, unsafe))
     return found
 
 
-def _safe(book: Rulebook, catalogue: Catalogue, goal: str) -> KnowledgeBase:
+def _safe(book: Rulebook, catalogue: Catalogue, goal: str, facts: Facts) -> KnowledgeBase:
     """The same, for a question whose answer may name any of their apps."""
     if goal != APP:
-        return book.base
+        return book.base_for(facts)
     apps = {each.value for each in book.base.ranked(APP, {}, sys.maxsize)}
     apps |= {kept.rule.value for kept in book.rules.values() if kept.rule.attribute == APP}
     unsafe = {app for app in apps if app and catalogue.is_unsafe(app)}
-    return book.without_apps(unsafe) if unsafe else book.base
+    return book.without(APP, unsafe) if unsafe else book.base
 
 
 def _outcome(book: Rulebook, found: Decision) -> Answer:
@@ -126,8 +126,10 @@ def _step(book: Rulebook, step: Step) -> Answer:
 
 
 def _spelled(book: Rulebook, attribute: str, value: Value | None) -> str | None:
+    if isinstance(value, str) and attribute == CONTACT:
+        return label(value, book.numbers) if value in book.numbers else "somebody new"
     if isinstance(value, str):
-        return label(value, book.numbers) if attribute == CONTACT else value
+        return value
     if value is not None and attribute == TIME:
         return f"{DAYS[int(value) // DAY]} {clock(int(value) % DAY)}"
     return None if value is None else f"{value:.15g}"

@@ -10,7 +10,6 @@ import polars as pl
 
 from graph.activities import ID_SEPARATOR
 from graph.errors import InvalidInput, NotFound
-from graph.holdings import holdings
 from graph.installation import Installation
 from graph.rules import put_rules, relearn_soon
 from graph.schema import RULE, USER
@@ -20,7 +19,7 @@ from graph.writes.people import meet_users
 from recommender.rules.expert import RuleError, parse, respelled, same_habit
 from recommender.rules.rule import APP, CONTACT, Rule
 from recommender.rules.week import TIME
-from server.habits.facts import stored_value
+from server.habits.facts import app_id, stored_value
 from server.habits.rulebook import Rulebook, read_rulebook
 from server.live.catalogue import Catalogue
 from workers.habits.records import ID_LENGTH, Kept, spelled_out
@@ -137,21 +136,5 @@ def _typed(
         raise InvalidInput("A rule cannot conclude who is calling. Conclude a circle instead.")
     for name in {rule.attribute, *(test.attribute for test in rule.conditions)} - {TIME}:
         rule = respelled(rule, name, partial(stored_value, site, book, name))
-    rule = respelled(rule, APP, partial(_app, catalogue, tx, book.user))
+    rule = respelled(rule, APP, partial(app_id, catalogue, tx, book.user))
     return spelled_out(rule, book.circles)
-
-
-def _app(catalogue: Catalogue, tx: Transaction, user: str, wanted: str) -> str:
-    """By id or name, among their own apps and those that anybody may know of."""
-    if catalogue.is_public(wanted):
-        return wanted
-    own = holdings(tx, pl.DataFrame({"source": [user]}))["target"]
-    if wanted in own:
-        return wanted
-    named = catalogue.apps.filter(pl.col("name").str.to_lowercase() == wanted.lower())["id"]
-    ids = [id for id in named if id in own] or [id for id in named if catalogue.is_public(id)]
-    if len(ids) > 1:
-        raise InvalidInput(f'Several apps are called "{wanted}". Give an id, such as {ids[0]}.')
-    if not ids:
-        raise InvalidInput(f'No app has the id or name "{wanted}".')
-    return str(ids[0])

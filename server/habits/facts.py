@@ -10,9 +10,11 @@ from graph.circumstances import with_circumstances
 from graph.contacts import contact_id, hide_numbers
 from graph.errors import InvalidInput
 from graph.files import as_stored
+from graph.holdings import holdings
 from graph.installation import Installation
 from graph.rules import ERASED
 from graph.schema import USAGE_EVENT
+from graph.stores import Transaction
 from graph.tables import OUTCOMES
 from recommender.context import LOCATION
 from recommender.rules.conditions import Value
@@ -20,6 +22,7 @@ from recommender.rules.expert import RuleError, as_fact, parse_moment
 from recommender.rules.rule import APP, CONTACT, OUTCOME
 from recommender.rules.week import TIME, minute_of_week
 from server.habits.rulebook import Rulebook
+from server.live.catalogue import Catalogue
 from server.times import local_time
 
 _IDS = (LOCATION, APP, CONTACT)  # letter case counts in these alone
@@ -44,6 +47,32 @@ def stored_value(site: Installation, book: Rulebook, name: str, text: str) -> st
     if name not in _IDS and sum(map(str.isdigit, text)) >= _SHORTEST_NUMBER:
         text = hide_numbers(site, pl.Series([[f"{name}={text}"]]))[0][0].partition("=")[2]
     return text if name in _IDS else text.casefold()
+
+
+def activity(site: Installation, book: Rulebook, catalogue: Catalogue, goal: str, text: str) -> str:
+    """An outcome or an app, however it is spelled."""
+    value = stored_value(site, book, goal, text)
+    return (
+        site.store.read(lambda tx: app_id(catalogue, tx, book.user, value))
+        if goal == APP
+        else value
+    )
+
+
+def app_id(catalogue: Catalogue, tx: Transaction, user: str, wanted: str) -> str:
+    """By id or name, among their own apps and those that anybody may know of."""
+    if catalogue.is_public(wanted):
+        return wanted
+    own = holdings(tx, pl.DataFrame({"source": [user]}))["target"]
+    if wanted in own:
+        return wanted
+    named = catalogue.apps.filter(pl.col("name").str.to_lowercase() == wanted.lower())["id"]
+    ids = [id for id in named if id in own] or [id for id in named if catalogue.is_public(id)]
+    if len(ids) > 1:
+        raise InvalidInput(f'Several apps are called "{wanted}". Give an id, such as {ids[0]}.')
+    if not ids:
+        raise InvalidInput(f'No app has the id or name "{wanted}".')
+    return str(ids[0])
 
 
 def stated(site: Installation, book: Rulebook, given: Mapping[str, str]) -> dict[str, Value]:
@@ -83,7 +112,7 @@ def _read(
             continue
         if name != TIME:
             facts[name] = as_fact(name, stored_value(site, book, name, text))
-        elif text.strip()[0].isalpha():
+        elif text.strip()[0].isalpha() or re.fullmatch(r"[0-9]{1,2}:[0-9]{2}", text.strip()):
             facts[TIME] = _weekly(text)
         else:
             local = local_time(text.strip(), book.zone)

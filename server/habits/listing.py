@@ -5,7 +5,8 @@ from typing import Any
 from graph.installation import Installation
 from graph.rules import numbered_contacts
 from recommender.rules.rule import CIRCLE, CONTACT, OUTCOME, RELATIONSHIP
-from server.habits.rulebook import GOALS, Rulebook, Subject
+from server.habits.doubts import doubts
+from server.habits.rulebook import GOALS, Rulebook, Subject, rulebook
 from workers.habits.records import Kept, label
 
 _UNLEARNED = {
@@ -29,6 +30,14 @@ def rule_item(book: Rulebook, kept: Kept) -> dict[str, Any]:
     }
 
 
+def edited_item(site: Installation, user: str, id: str) -> dict[str, Any]:
+    """A rule that has just been written, with any `doubts` about its spelling."""
+    book = rulebook(site, user)
+    kept = book.rule(id)
+    found = doubts(site, book, kept.rule) if (kept.origin, kept.state) == ("own", "active") else []
+    return rule_item(book, kept) | {"doubts": found}
+
+
 def rule_list(book: Rulebook, subject: Subject | None, deleted: bool = False) -> dict[str, Any]:
     """For a subject: its rules, and those that they rest on. `remarks` say why it has none."""
     subjects = [subject] if subject else [*GOALS]
@@ -49,8 +58,8 @@ def contact_list(site: Installation, book: Rulebook) -> list[dict[str, Any]]:
         {
             "contact": label(id, {id: number}),
             "calls": count,
-            "first": first,
-            "last": last,
+            "first": first and first.astimezone(book.zone),
+            "last": last and last.astimezone(book.zone),
             **{name: _concluded(book, name, id) for name in (RELATIONSHIP, CIRCLE)},
         }
         for id, number, count, first, last in contacts[

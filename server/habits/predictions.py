@@ -12,7 +12,7 @@ from graph.errors import InvalidInput
 from graph.files import Reading
 from graph.installation import Installation
 from graph.stores import Transaction
-from graph.tables import CALLS, USAGE, Column, Table
+from graph.tables import CALLS, USAGE, Column, Kind, Table
 from recommender.rules.conditions import Facts
 from recommender.rules.rule import CONTACT, RELATIONSHIP
 from recommender.rules.week import TIME, minute_of_week
@@ -22,6 +22,7 @@ from server.habits.rulebook import GOALS, Rulebook, Subject, read_rulebook
 from server.live.catalogue import Catalogue
 from workers.habits.cases import with_zones
 
+_ASKED = ("user", "time", "location", CONTACT)
 _ANSWER = pl.Schema(
     {
         "activity": pl.String(),
@@ -34,8 +35,11 @@ _ANSWER = pl.Schema(
 
 
 def _questions(table: Table) -> Table:
-    """Its columns, so that what tells the answer is known and set aside. Only `user` is needed."""
-    columns = (Column(c.name, c.kind, c.name == "user", c.choices, c.bounds) for c in table.columns)
+    """Only `user` is needed. What tells the answer is known by name, and may hold anything."""
+    columns = (
+        Column(c.name, c.kind if c.name in _ASKED else Kind.TEXT, c.name == "user")
+        for c in table.columns
+    )
     return Table(table.name, tuple(columns))
 
 
@@ -55,7 +59,7 @@ def predictions(
         texts: dict[str, str] = {}
         for row in own.iter_rows(named=True):
             try:
-                facts = _facts(site, book, row)
+                facts = _facts(site, book, row) if book.known else {}
             except InvalidInput as error:
                 raise InvalidInput(f"{reading.name}, row {row['row']}: {error}") from None
             found = decided(book, catalogue, GOALS[subject], facts)

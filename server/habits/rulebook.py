@@ -17,7 +17,7 @@ from graph.stores import Transaction
 from recommender.rules.conditions import Facts
 from recommender.rules.expert import Entry, KnowledgeBase
 from recommender.rules.habits.guesses import Guesser
-from recommender.rules.rule import APP, OUTCOME, Rule
+from recommender.rules.rule import APP, DIRECTION, INCOMING, OUTCOME, OUTGOING, Rule
 from workers.habits.records import Kept, Numbers, circles, readable
 
 type Subject = Literal["calls", "usage"]
@@ -38,7 +38,7 @@ class Rulebook:
 
     @cached_property
     def base(self) -> KnowledgeBase:
-        return self.without_apps(())
+        return self.without(APP, ())
 
     @cached_property
     def contacts(self) -> dict[int, str]:
@@ -59,20 +59,31 @@ class Rulebook:
     def text(self, rule: Rule) -> str:
         return str(readable(rule, self.numbers))
 
-    def without_apps(self, apps: Collection[str]) -> KnowledgeBase:
+    def base_for(self, facts: Facts) -> KnowledgeBase:
+        return self._incoming if facts.get(DIRECTION) == INCOMING else self.base
+
+    def without(self, goal: str, values: Collection[str]) -> KnowledgeBase:
+        """As if no rule concluded these values, and they were never guessed."""
         entries = [
             Entry(kept.id, kept.rule, kept.origin == "own", kept.overrides)
             for kept in self.rules.values()
             if kept.state == "active"
-            and not (kept.rule.attribute == APP and kept.rule.value in apps)
+            and not (kept.rule.attribute == goal and kept.rule.value in values)
         ]
-        guessers = {goal: guesser.shares for goal, guesser in self.guessers.items()}
-        if apps and APP in guessers:
-            return KnowledgeBase(entries, guessers | {APP: partial(self._other_apps, apps)})
+        guessers = {name: guesser.shares for name, guesser in self.guessers.items()}
+        if values and goal in guessers:
+            return KnowledgeBase(entries, guessers | {goal: partial(self._others, goal, values)})
         return KnowledgeBase(entries, guessers)
 
-    def _other_apps(self, apps: Collection[str], facts: Facts) -> list[tuple[str, float]]:
-        return [guess for guess in self.guessers[APP].shares(facts) if guess[0] not in apps]
+    @cached_property
+    def _incoming(self) -> KnowledgeBase:
+        return self.without(OUTCOME, [OUTGOING])
+
+    def _others(self, goal: str, values: Collection[str], facts: Facts) -> list[tuple[str, float]]:
+        """Where outgoing is ruled out, the rest grow. A withheld app is still used."""
+        shares = self.guessers[goal].shares(facts)
+        left = 1 - sum(share for value, share in shares if value in values and goal == OUTCOME)
+        return [(value, share / left) for value, share in shares if value not in values]
 
 
 def rulebook(site: Installation, user: str) -> Rulebook:

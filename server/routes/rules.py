@@ -6,8 +6,8 @@ from apiflask import APIBlueprint
 
 from server.access import allow, reachable
 from server.habits import answers, edits
-from server.habits.facts import at_the_time, stated, stored_value
-from server.habits.listing import contact_list, rule_item, rule_list
+from server.habits.facts import activity, at_the_time, stated
+from server.habits.listing import contact_list, edited_item, rule_list
 from server.habits.rulebook import GOALS, Rulebook, rulebook
 from server.schemas import rules as schemas
 
@@ -27,7 +27,7 @@ def rules(id: str, query: schemas.RulesQuery) -> dict[str, Any]:
 @blueprint.post("")
 @theirs
 @blueprint.input(schemas.NewRule, arg_name="body")
-@blueprint.output(schemas.Rule, status_code=201)
+@blueprint.output(schemas.EditedRule, status_code=201)
 def add(id: str, body: schemas.NewRule) -> dict[str, Any]:
     """Add a rule of their own"""
     live = reachable()
@@ -37,7 +37,7 @@ def add(id: str, body: schemas.NewRule) -> dict[str, Any]:
 @blueprint.patch("/<rule:rule>")
 @theirs
 @blueprint.input(schemas.Change, arg_name="body")
-@blueprint.output(schemas.Rule)
+@blueprint.output(schemas.EditedRule)
 def change(id: str, rule: str, body: schemas.Change) -> dict[str, Any]:
     """Reword, disable or enable a rule
 
@@ -110,9 +110,10 @@ def apps(id: str, body: schemas.AppsQuestion) -> dict[str, Any]:
 @blueprint.output(schemas.Ways)
 def ways(id: str, body: schemas.Goal) -> dict[str, Any]:
     """When their rules would give an activity"""
-    site, book, goal = reachable().site, _fresh(id), GOALS[body.subject]
-    value, facts = stored_value(site, book, goal, body.activity), stated(site, book, body.given())
-    return {"items": answers.ways(book, reachable().stage.catalogue, goal, value, facts)}
+    live, book, goal = reachable(), _fresh(id), GOALS[body.subject]
+    value = activity(live.site, book, live.stage.catalogue, goal, body.activity)
+    facts = stated(live.site, book, body.given())
+    return {"items": answers.ways(book, live.stage.catalogue, goal, value, facts)}
 
 
 @blueprint.post("/timetable")
@@ -131,7 +132,8 @@ def _fresh(user: str) -> Rulebook:
 
 
 def _kept(user: str, moment: schemas.Moment) -> Rulebook:
-    """A contact's number may be newer than what this process keeps."""
+    """Another process may just have taken an edit, or a call from a contact who is new."""
+    reachable().after_write()
     book, contact = reachable().stage.rulebooks.of(user), (moment.contact or "").strip()
     is_new = contact.startswith("#") and contact[1:] not in map(str, book.contacts)
     return _fresh(user) if is_new else book
@@ -139,5 +141,4 @@ def _kept(user: str, moment: schemas.Moment) -> Rulebook:
 
 def _edited(user: str, rule: str) -> dict[str, Any]:
     reachable().after_write()
-    book = _fresh(user)
-    return rule_item(book, book.rule(rule))
+    return edited_item(reachable().site, user, rule)

@@ -41,6 +41,7 @@ class Moment(_Body):
     contact: Plain | None = Field(None, description="As in `calls`, or its number, as in #3")
     location: Plain | None = None
     relationship: Plain | None = None
+    direction: Literal["incoming"] | None = Field(None, description="Rules out an outgoing call")
     context: dict[Plain, Plain | bool | float] = Field({}, max_length=100)
 
     def given(self) -> dict[str, str]:
@@ -53,7 +54,7 @@ class Question(Moment):
 
 
 class Goal(Question):
-    activity: Plain = Field(min_length=1, description="An outcome, or an app's id")
+    activity: Plain = Field(min_length=1, description="An outcome, or an app's id or name")
 
 
 class AppsQuestion(Moment):
@@ -71,6 +72,10 @@ class Rule(BaseModel):
     cases: int | None = Field(description="Cases that met the conditions")
     origin: Literal["learned", "own"]
     state: Literal["active", "disabled", "deleted"]
+
+
+class EditedRule(Rule):
+    doubts: list[str] = Field(description="What looks misspelt. The rule is stored all the same")
 
 
 class Rules(BaseModel):

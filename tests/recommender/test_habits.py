@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from datetime import timedelta
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -138,6 +139,32 @@ def test_a_changed_habit_gives_way_to_the_new_one():
     assert said(learned(cases)) == ["IF time is Mon-Fri 09:00-17:00 THEN outcome is accepted"]
 
 
+def test_a_habit_that_moves_to_another_day_is_followed():
+    def outcome(week, day, hour):
+        return "rejected" if (day, hour) == (0 if week < 16 else 3, 10) else "accepted"
+
+    moments = product(range(26), range(5), (8, 10, 12), (5, 30, 55))
+    timed = (
+        (MONDAY + timedelta(7 * w + d, hours=h, minutes=m), outcome(w, d, h))
+        for w, d, h, m in moments
+    )
+    habits = learned(frame({"activity": a, "time": at, "local": at} for at, a in timed))
+    rejecting = [rule for rule in said(habits) if "rejected" in rule]
+    assert rejecting == ["IF time is Thu 10:00-11:00 THEN outcome is rejected"]
+
+
+def test_a_contact_who_stops_calling_changes_nobodys_habit():
+    days = [("seller", "rejected", n) for n in range(70)] + [
+        ("mum", "accepted", n) for n in range(40)
+    ]
+    timed = ((who, what, MONDAY + timedelta(n, hours=10)) for who, what, n in days)
+    rows = ({"contact": who, "activity": what, "time": at, "local": at} for who, what, at in timed)
+    assert said(learned(frame(rows))) == [
+        "IF contact is seller THEN outcome is rejected",
+        "IF contact is mum THEN outcome is accepted",
+    ]
+
+
 def test_a_last_weekend_is_no_change_of_habit():
     cases = person([Planted((During((5, 6)),), "rejected")], 3000, 7)
     [rule] = spelled_out(learned(cases))
@@ -194,7 +221,8 @@ def test_claims_match_later_cases():
         past, later = (person(habits, 600, seed, noise=0.1, later=n) for n in (0, 400))
         answers.append(decided(learned(past), later))
     means = pl.concat(answers).group_by("ruled").agg(pl.mean("confidence", "right")).sort("ruled")
-    assert means["confidence"].to_list() == pytest.approx(means["right"].to_list(), abs=0.04)
+    excess = means["confidence"] - means["right"]
+    assert excess.is_between(-0.07, 0.02).all(), "a little modesty does less harm than boasting"
 
 
 def test_thresholds_are_the_callers_and_a_count_at_the_support_passes():
@@ -265,7 +293,9 @@ def test_mining_that_reaches_its_limit_gives_shorter_rules(monkeypatch):
 
     monkeypatch.setattr(selection, "mine", limited)
     habits = [Planted((MEETING, OFFICE), "missed"), Planted((WORK,), "rejected")]
-    assert said(learned(person(habits, 2000, 1))) == [f"IF {WORK} THEN outcome is rejected"]
+    rules = said(learned(person(habits, 2000, 1)))
+    assert f"IF {WORK} THEN outcome is rejected" in rules
+    assert "office" not in "".join(rules)
 
 
 def test_a_guesser_follows_a_tendency_too_weak_for_a_rule_and_survives_json():

@@ -153,6 +153,39 @@ def test_sensors_fill_in_what_a_question_leaves_out_and_rules_chain(embedded):
     assert ["battery < 20", "wifi is corp"] in whens
 
 
+def test_an_incoming_call_has_rules_of_its_own_and_is_never_outgoing(embedded):
+    rung_back = [*calls(SELLER, "rejected", 10), *calls(SELLER, "outgoing", 10)]
+    api = taught(
+        embedded, [*rung_back, *calls(MUM, "accepted", 10)[1:], *calls("taxi", "outgoing", 10)[2:]]
+    )
+    assert ask(api, contact=SELLER)["source"] == "guess"
+    said = ask(api, contact=SELLER, direction="incoming")["rule"]["rule"]
+    assert said == "IF direction is incoming AND contact is #1 THEN outcome is rejected"
+    assert ask(api, contact="taxi")["activity"] == "outgoing"
+    assert ask(api, contact="taxi", direction="incoming")["activity"] in ("accepted", "rejected")
+
+
+def test_a_likely_slip_in_a_rule_is_pointed_out(embedded):
+    load(embedded, visits="user,location\nann,home", usage="user,app,mood\nann,mail,calm")
+    api = Api(embedded)
+    assert add(api, "IF location is home AND mood is low THEN outcome is missed")["doubts"] == []
+    assert add(api, "IF mod is low AND location is Home THEN outcom is missed")["doubts"] == [
+        "Their data has no fact mod yet. Is it mood?",
+        "They have not been at Home yet. Is it home?",
+        "No rule tests outcom yet. Is it outcome?",
+    ]
+
+
+def test_a_decision_heeds_an_edit_that_another_process_has_just_taken(embedded):
+    api, other = taught(embedded), Api(embedded)
+    assert ask(other, contact=MUM)["activity"] == "accepted"
+    add(api, "IF contact is #2 THEN outcome is missed")
+    headers = {"Authorization": f"Bearer {other.key}"}
+    said = other.app.test_client().post(f"{ANN}/decision", json={"contact": MUM}, headers=headers)
+    assert said.json["activity"] == "missed"
+    assert "hash" not in json.dumps(ask(api, contact="+44 161 496 0555"))
+
+
 def test_a_new_caller_has_a_number_at_once(embedded):
     api = taught(embedded)
     assert ask(api, contact=MUM)["source"] == "rule"
@@ -244,6 +277,7 @@ def test_a_habit_names_an_app_now_and_gives_a_list_its_reason_until_the_app_is_b
     assert by_habit()[0].startswith(f"Goes with {app['name']}, which you use on Mon-Fri 06:")
     assert "habit" not in json.dumps(api.page("alice"))
 
+    assert ask(api, "ways", ALICE, activity=app["name"], **{"for": "usage"})["items"]
     api.judge(app["app"], "malicious")
     assert app["app"] not in json.dumps(ask(api, "apps", ALICE, time=breakfast, n=100))
     assert ask(api, path=ALICE, time=breakfast, **{"for": "usage"})["activity"] != app["app"]
@@ -273,7 +307,7 @@ def test_the_command_line_lists_predicts_and_edits(vouch, tmp_path):
 
     questions = tmp_path / "any name.csv"
     questions.write_text(
-        f"Questions\n\nUser;Contact;Outcome\nann;{SELLER};accepted\nzed;;\nann;stranger;\nann;#2;\n"
+        f"Questions\n\nUser;Contact;Outcome\nann;{SELLER};declined\nzed;#7;\nann;stranger;\nann;#2;\n"
     )
     answers = vouch.table("rules", "predict", questions, "--for", "calls")
     assert [each["source"] for each in answers] == ["rule", "none", "guess", "rule"]

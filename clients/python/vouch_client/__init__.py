@@ -15,15 +15,29 @@ from vouch_client.results import (
     Stored,
     Token,
 )
-from vouch_client.rules import Cited, Decision, Facts, LikelyApp, Rule, Rules, Step, Way
+from vouch_client.rules import (
+    Cited,
+    Contact,
+    Decision,
+    EditedRule,
+    Facts,
+    LikelyApp,
+    Rule,
+    Rules,
+    Step,
+    Stretch,
+    Way,
+)
 
 __all__ = [
     "Answer",
     "App",
     "Cited",
     "Client",
+    "Contact",
     "Contribution",
     "Decision",
+    "EditedRule",
     "Event",
     "Facts",
     "Filters",
@@ -39,6 +53,7 @@ __all__ = [
     "Rules",
     "Step",
     "Stored",
+    "Stretch",
     "Token",
     "Unreachable",
     "VouchError",

@@ -11,13 +11,17 @@ from vouch_client.events import Event, iso_time, records
 from vouch_client.ids import rule_path, segment
 from vouch_client.results import Answer, App, Job, Jobs, Page, Stored, Token, parse
 from vouch_client.rules import (
+    Contact,
+    Contacts,
     Decision,
+    EditedRule,
     Facts,
     LikelyApp,
     LikelyApps,
-    Rule,
     Rules,
+    Stretch,
     Subject,
+    Timetable,
     Way,
     Ways,
     question,
@@ -146,16 +150,16 @@ class Client:
         query = {"for": subject, "deleted": deleted}
         return parse(Rules, self._get(f"/v1/users/{segment(user)}/rules", query))
 
-    def add_rule(self, user: str, text: str) -> Rule:
+    def add_rule(self, user: str, text: str) -> EditedRule:
         """A rule that they have written already is not added again."""
-        return parse(Rule, self._post_rules(user, "", {"rule": text}))
+        return parse(EditedRule, self._post_rules(user, "", {"rule": text}))
 
     def change_rule(
         self, user: str, id: str, *, text: str | None = None, enabled: bool | None = None
-    ) -> Rule:
+    ) -> EditedRule:
         """A learned rule that is reworded becomes their own, with a new id."""
         path, body = rule_path(user, id), {"rule": text, "enabled": enabled}
-        return parse(Rule, self._connection.call("PATCH", path, body=body, idempotent=True))
+        return parse(EditedRule, self._connection.call("PATCH", path, body=body, idempotent=True))
 
     def delete_rule(self, user: str, id: str) -> None:
         """Training will not bring a learned rule back, but enabling it does."""
@@ -184,6 +188,17 @@ class Client:
         """When their rules would give this outcome, or this app."""
         body = question(facts) | {"for": subject, "activity": activity}
         return parse(Ways, self._post_rules(user, "/ways", body)).items
+
+    def timetable(
+        self, user: str, *, subject: Subject = "calls", **facts: Unpack[Facts]
+    ) -> tuple[Stretch, ...]:
+        """Their week, cut where their rules begin and end."""
+        body = question(facts) | {"for": subject}
+        return parse(Timetable, self._post_rules(user, "/timetable", body)).items
+
+    def contacts(self, user: str) -> tuple[Contact, ...]:
+        """Those that their rules name by number."""
+        return parse(Contacts, self._get(f"/v1/users/{segment(user)}/rules/contacts")).items
 
     def token(self, user: str, *, seconds: int = 900) -> Token:
         """A credential for this person's own routes, safe in a browser or plugin."""

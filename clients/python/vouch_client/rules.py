@@ -16,6 +16,7 @@ class Facts(TypedDict, total=False):
     contact: str | None
     location: str | None
     relationship: str | None
+    direction: Literal["incoming"] | None
     context: Mapping[str, str | bool | float] | None
 
 
@@ -33,6 +34,13 @@ class Rule:
     cases: int | None
     origin: str
     state: str
+
+
+@dataclass(frozen=True)
+class EditedRule(Rule):
+    """`doubts` say what looks misspelt. The rule is stored all the same."""
+
+    doubts: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -95,6 +103,40 @@ class Way:
 @dataclass(frozen=True)
 class Ways:
     items: tuple[Way, ...]
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """`possible` has the rules that would decide, given further facts."""
+
+    day: str
+    start: str
+    end: str
+    activity: str | None
+    confidence: float
+    source: str
+    rule: Cited | None
+    possible: tuple[Cited, ...]
+
+
+@dataclass(frozen=True)
+class Timetable:
+    items: tuple[Stretch, ...]
+
+
+@dataclass(frozen=True)
+class Contact:
+    contact: str
+    calls: int
+    first: datetime | None
+    last: datetime | None
+    relationship: str | None
+    circle: str | None
+
+
+@dataclass(frozen=True)
+class Contacts:
+    items: tuple[Contact, ...]
 
 
 def question(facts: Facts) -> dict[str, Any]:

@@ -7,9 +7,7 @@ from scipy.special import gammaln
 
 from recommender.affinity.products import Array
 from recommender.rules.habits.cases import Cases
-from recommender.rules.rule import CONTACT, RELATIONSHIP
-
-OUTGOING = "outgoing"
+from recommender.rules.rule import CONTACT, OUTGOING, RELATIONSHIP
 
 # The kinds: only ever dialled, never dialled, unlike the rest, like the rest, just as the rest.
 # A row is how common they are for one sort of person: with a typical phone, with contacts who

@@ -1,7 +1,7 @@
 """A frame of many people's cases as arrays for each, in an order that only the cases decide."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import isfinite, nan
 
@@ -41,6 +41,12 @@ class Cases:
     ages: Array  # days before the latest case; 0 if undated
     faded: Array  # the weights, halved for every HALF_LIFE of age
     minutes: Array  # of the week; -1 if undated
+
+    def only(self, kept: Array) -> Cases:
+        """The other rows stay in place, and count for nothing."""
+        return replace(
+            self, counts=self.counts * kept, weights=self.weights * kept, faded=self.faded * kept
+        )
 
 
 def each_person(frame: pl.DataFrame, goal: str) -> Iterator[tuple[str, Cases]]:

@@ -10,11 +10,12 @@ import polars as pl
 from recommender.rules.habits.cases import Cases, each_person
 from recommender.rules.habits.factors import fit_guesser
 from recommender.rules.habits.guesses import Guesser
+from recommender.rules.habits.incoming import incoming_habits
 from recommender.rules.habits.search import search
 from recommender.rules.habits.selection import Habit, overrides
 from recommender.rules.habits.wording import as_rules
 from recommender.rules.mining import check_thresholds
-from recommender.rules.rule import Rule
+from recommender.rules.rule import OUTCOME, Rule
 
 LEAST_HITS = 5  # by default a rule needs this many cases, and this share of them
 SUPPORT = 0.001
@@ -51,9 +52,11 @@ def _habits(cases: Cases, goal: str, confidence: float, support: float | None) -
         remark = (
             f"Nothing in these {total:,} cases holds {confidence:.0%} of the time, beyond luck."
         )
-    found.sort(key=lambda habit: -habit.confidence)
     weights = cases.faded.copy()
     if decided := [habit.mask for habit in found if habit.items]:
         weights[np.any(decided, 0)] *= EXPLAINED
+    if goal == OUTCOME:
+        found += incoming_habits(cases, found, confidence, least)
+    found.sort(key=lambda habit: -habit.confidence)
     rules, guesser = as_rules(cases, found, goal, total), fit_guesser(cases, weights)
     return Habits(rules, tuple(overrides(cases, found)), guesser, "" if found else remark)

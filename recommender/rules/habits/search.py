@@ -25,7 +25,7 @@ MOST_STRETCHES = 60  # that are offered to the miner
 def search(cases: Cases, confidence: float, least: int) -> tuple[Cases, list[Habit]]:
     """The habits; and the cases, less those that a change of habit has outdated."""
     habits, watched = _attempt(cases, confidence, least)
-    recent = forgetting(cases, watched)
+    recent = forgetting(cases, watched, [habit.mask for habit in habits])
     return recent, habits if recent is cases else _attempt(recent, confidence, least)[0]
 
 

@@ -8,10 +8,17 @@ from recommender.affinity.products import Array
 from recommender.rules.conditions import Among
 from recommender.rules.habits.cases import Cases
 from recommender.rules.habits.selection import Habit
-from recommender.rules.rule import CIRCLE, CONTACT, RELATIONSHIP, Rule
+from recommender.rules.rule import CIRCLE, CONTACT, DIRECTION, RELATIONSHIP, Rule
 from recommender.rules.week import TIME
 
-_ORDER = {TIME: 0, "location": 1, CIRCLE: 3, RELATIONSHIP: 3, CONTACT: 4}  # other keys are 2
+_ORDER = {
+    DIRECTION: -1,
+    TIME: 0,
+    "location": 1,
+    CIRCLE: 3,
+    RELATIONSHIP: 3,
+    CONTACT: 4,
+}  # other keys are 2
 
 
 def as_rules(cases: Cases, habits: Sequence[Habit], goal: str, total: int) -> tuple[Rule, ...]:
