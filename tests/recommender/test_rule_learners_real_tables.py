@@ -11,6 +11,7 @@ import pytest
 from recommender.rules.associations import associations
 from recommender.rules.conditions import Between
 from recommender.rules.forms.chain import Chain
+from recommender.rules.forms.drawing import draw
 from recommender.rules.forms.saving import from_document, to_document
 from recommender.rules.forms.shapes import FORMS, predict_as, written_as
 from recommender.rules.tables.methods import learner
@@ -145,6 +146,11 @@ def test_bounds_are_short_and_never_minus_zero():
     frame = pl.DataFrame({"x": np.arange(1, 11) / 7, "y": [*"aabbbbbbbb"]})
     rules, _ = associations(encode(frame), "y", support=0.2, confidence=1, longest=1)
     assert ("IF x <= 0.36 THEN y is a", 2) in [(str(rule), rule.hits) for rule in rules]
+
+
+def test_the_default_is_drawn_last_whatever_its_class():
+    drawn = draw(learner("c45").fit(np.arange(9)[:, None], [*"aaaaaabbb"]).rules_)
+    assert drawn.index(">1. (") < drawn.index(">otherwise")
 
 
 def test_the_parameters_of_baggings_default_member_can_be_set():

@@ -126,7 +126,12 @@ def _canvas(caption: str, layers: list[list[_Box]]) -> Element:
             box.x, box.y, box.width = x, _TOP + (place + 0.5) * height / len(boxes), width
         x += width + gap
     size = round(max(x, _MARGIN + _letters(caption) * _LETTER)) + _MARGIN, _TOP + height + _MARGIN
-    svg.attrib |= {"viewBox": f"0 0 {size[0]} {size[1]}", "style": f"max-width: {size[0]}px"}
+    svg.attrib |= {
+        "width": str(size[0]),
+        "height": str(size[1]),
+        "viewBox": f"0 0 {size[0]} {size[1]}",
+        "style": "max-width: 100%; height: auto",
+    }
     return svg
 
 

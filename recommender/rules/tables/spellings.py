@@ -6,6 +6,12 @@ from collections.abc import Collection, Iterable, Mapping
 _ANSWERS = {"y", "n"}, {"t", "f"}, {"m", "f"}  # letters that abbreviate words, and are no codes
 
 
+def all_distinct(words: Collection[str]) -> bool:
+    """A quick sign that `commonest` would change nothing."""
+    text = " \0 ".join(words)
+    return _trimmed(text) == text and len(set(text.casefold().split(" \0 "))) == len(words)
+
+
 def commonest(counts: Mapping[str, int]) -> dict[str, str]:
     """For each spelling, the commonest that differs from it only in letter case and spaces."""
     tidy, trimmed = Counter[str](), {word: _trimmed(word) for word in counts}

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from recommender.rules.errors import RuleError
 from recommender.rules.tables.dates import DAY, moment, seconds
-from recommender.rules.tables.spellings import commonest, matched
+from recommender.rules.tables.spellings import all_distinct, commonest, matched
 
 type Array = NDArray[Any]
 type Kind = Literal["category", "number", "date", "time"]
@@ -49,7 +49,7 @@ class Column:
 
     def unified(self) -> Column:
         """Categories that differ only in letter case or spaces, as one."""
-        if not self.categories:
+        if not self.categories or all_distinct(self.categories):
             return self
         counts = np.bincount(self.values + 1, minlength=len(self.categories) + 1)[1:].tolist()
         return self.renamed([*commonest(dict(zip(self.categories, counts, strict=True))).values()])
