@@ -1,6 +1,7 @@
 """Quality, time and memory through the command line, with default settings.
 
 Each FOLDER has `import/`, which Vouch is given, and `test.csv`, which only the scorer sees.
+For `rules` it also has `questions.csv`: the calls of `test.csv` without their outcomes.
 """
 
 import argparse
@@ -40,7 +41,7 @@ def report_risk(folder: Path, scorer: Path, scratch: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=REPORTS)
+    parser.add_argument("task", choices=[*REPORTS, "rules"])
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--scorer", type=Path, required=True, help="SCORER TASK ANSWERS OUTPUT")
     parser.add_argument("--peer", action="append", default=[], choices=["als", "ease"])
@@ -53,7 +54,10 @@ def main() -> None:
                 continue
             for method in ("vouch", *arguments.peer):
                 if method == "vouch":
-                    costs = pipeline(data, REPORTS[arguments.task], out, home=Path(scratch, "home"))
+                    predict = ["rules", "predict", folder / "questions.csv", "--for", "calls"]
+                    costs = pipeline(
+                        data, REPORTS.get(arguments.task, predict), out, home=Path(scratch, "home")
+                    )
                 else:
                     peers = Path(__file__).with_name("peers.py")
                     costs = [measured(sys.executable, peers, method, data, out)]
