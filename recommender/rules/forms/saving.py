@@ -14,7 +14,7 @@ from recommender.rules.rule import Condition, Rule
 from recommender.rules.tables.ruleset import Committee, Logic, RuleSet, Shares
 from recommender.rules.tables.table import Kind
 
-FORMAT, VERSION = "vouch-rules", 2
+FORMAT, VERSION = "vouch-rules", 1
 
 type _Share = Annotated[float, Field(ge=0, le=1 + 1e-9)]
 type _Count = Annotated[int, Field(ge=0, lt=2**63)]
@@ -62,7 +62,7 @@ class _Stage(_Part):
     target: str
     classes: list[str] = Field(min_length=1)
     attributes: dict[str, Kind]
-    seen: dict[str, list[str]] = {}  # version 1 has none
+    seen: dict[str, list[str]]
     logic: Logic
     committee: bool
     members: list[_Member] = Field(min_length=1)

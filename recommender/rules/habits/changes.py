@@ -24,17 +24,15 @@ def forgetting(cases: Cases, contexts: Sequence[Array], habits: Sequence[Array])
     needed = CHANGE_EVIDENCE + log(1 + len(contexts))
     steady = [mask for mask in habits if _change(cases, mask.nonzero()[0])[0] <= needed]
     for _ in range(MOST_CHANGES):
-        tests = [_change(cases, _apart_from(steady, rows)) for rows in contexts]
-        changed = [
-            (test, rows) for test, rows in zip(tests, contexts, strict=True) if test[0] > needed
-        ]
+        contexts = [rows for rows in contexts if _change(cases, rows)[0] > needed]
+        tests = ((_change(cases, _apart_from(steady, rows)), rows) for rows in contexts)
+        changed = [(test, rows) for test, rows in tests if test[0] > needed]
         if not changed:
             break
         (_, since), rows = max(changed, key=lambda pair: pair[0])
         kept = np.ones(len(cases.labels), bool)
         kept[rows[(rows < since) & (cases.minutes[rows] >= 0)]] = False
         cases = cases.only(kept)
-        contexts = [rows for _, rows in changed]
     return cases
 
 
