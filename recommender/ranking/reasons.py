@@ -10,6 +10,7 @@ from recommender.ranking.query import Explanation, Ranked, Shelf
 from recommender.ranking.tables import Names, Tables, find
 
 NOTABLE = 0.05  # log-odds below which a contribution is not worth a reason
+DECISIVE = 0.5  # and above which a habit is the first one
 
 
 class Standing(IntEnum):
@@ -38,7 +39,7 @@ _CLOCK = {
 
 
 class Explainer:
-    """A habit comes first, then personal reasons by strength. Popularity comes last."""
+    """Personal reasons come first, by strength. Popularity, true for everybody, comes last."""
 
     def __init__(self, tables: Tables, names: Names) -> None:
         self._tables = tables
@@ -99,7 +100,8 @@ class Explainer:
                 contributions[name] = contributions.get(name, 0.0) + amount
                 base += amount
                 if amount > NOTABLE and name == "habit":
-                    said.append((np.inf, self._habit(cause, app, when, allowed)))
+                    weight = np.inf if amount > DECISIVE else amount
+                    said.append((weight, self._habit(cause, app, when, allowed)))
                 elif amount > NOTABLE:
                     said.append((amount, self._cause(name, cause, app, allowed)))
             contributions["risk"] = score - base

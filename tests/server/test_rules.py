@@ -272,7 +272,7 @@ def test_a_habit_names_an_app_now_and_gives_a_list_its_reason_until_the_app_is_b
 
     def by_habit():
         items = api.page("alice", time=breakfast, n=50)["items"]
-        return [item["reasons"][0] for item in items if item["contributions"].get("habit", 0) > 0.1]
+        return [item["reasons"][0] for item in items if item["contributions"].get("habit", 0) > 0.5]
 
     assert by_habit()[0].startswith(f"Goes with {app['name']}, which you use on Mon-Fri 06:")
     assert "habit" not in json.dumps(api.page("alice"))
