@@ -14,9 +14,9 @@ _DAYS = [END - timedelta(days) for days in range(28, 0, -1)]
 _WAKING_HOURS = range(7, 23)
 
 
-def installs(person: Person, random: Random) -> Iterator[Row]:
+def installs(person: Person, random: Random, before: date | None = None) -> Iterator[Row]:
     for app in person.apps:
-        day = _DAYS[0] - timedelta(random.randint(1, 200))
+        day = (before or _DAYS[0]) - timedelta(random.randint(1, 200))
         when = _moment(day, random.choice(_WAKING_HOURS), random)
         yield {"user": person.id, "app": app.id, "time": when, "recommendation": None}
 

@@ -8,8 +8,9 @@ from cli.sample.events import END, Row
 from cli.sample.people import TIMEZONE, Person
 
 CREATURE_OF_HABIT = "alice"
+FIRST_DAY = END - timedelta(70)
 
-_DAYS = [END - timedelta(days) for days in range(70, 0, -1)]
+_DAYS = [FIRST_DAY + timedelta(days) for days in range((END - FIRST_DAY).days)]
 # Ofcom keeps 0161 496 0000 to 0999 for drama.
 _FRIENDS = [f"+44161496000{n}" for n in range(4)]
 _SELLERS = [f"+44161496010{n}" for n in range(3)]

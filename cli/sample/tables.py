@@ -29,6 +29,7 @@ def _tables(random: Random) -> dict[str, list[events.Row]]:
     regulars = [p for p in people.values() if p.id not in (ONLY_CALLS, ONLY_VISITS)]
     caller = replace(people[ONLY_CALLS], places={})
     visitor = replace(people[ONLY_VISITS], places={"hospital": [7, 19]})
+    known_since = {habits.CREATURE_OF_HABIT: habits.FIRST_DAY}
     tables: dict[str, list[events.Row]] = {
         "apps": app_rows(apps),
         "users": [{"id": p.id, "phone": p.phone, "timezone": TIMEZONE} for p in people.values()],
@@ -42,7 +43,7 @@ def _tables(random: Random) -> dict[str, list[events.Row]]:
             }
             for place, about in PLACES.items()
         ],
-        "installs": _log(events.installs(p, random) for p in regulars),
+        "installs": _log(events.installs(p, random, known_since.get(p.id)) for p in regulars),
         "usage": _log(events.usage(p, random) for p in regulars),
         "calls": _log(events.calls(p, random) for p in [*regulars, caller]),
         "visits": _log(events.visits(p, random) for p in [*regulars, visitor]),

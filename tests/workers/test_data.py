@@ -269,7 +269,8 @@ def test_a_research_copy_keeps_the_shape_and_names_nobody(trained, tmp_path):
         bring_back(lab, backup)
         copy, original = graph_of(lab), graph_of(trained)
         assert list_keys(lab) == []
-    assert {name: len(copy[name]) for name in copy} == {n: len(original[n]) for n in original}
+    sizes = {name: len(original[name]) for name in original} | {"Rule": 0, "HAS_RULE": 0}
+    assert original["Rule"] and {name: len(copy[name]) for name in copy} == sizes
     text = str([frame.rows() for frame in backup.tables.values()])
     secrets = ("private-", "'alice'", "12.3456", original["Contact"][0][0], original["User"][0][1])
     assert [secret for secret in secrets if secret in text] == []
