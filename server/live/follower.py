@@ -15,7 +15,7 @@ from workers import snapshot_files, snapshots
 from workers.snapshot_files import Damaged
 from workers.snapshots import Snapshot
 
-_POLL_SECONDS = 0.15
+_POLL_SECONDS = 0.2
 _RETRY_SECONDS = 5
 _FOLLOW_SECONDS = 5
 _log = logging.getLogger("vouch.follower")

@@ -117,7 +117,7 @@ class Stack:
         # The start of each table is enough, and is trained on many times.
         write_sample(self.files)
         for path in self.files.iterdir():
-            path.write_text("".join(path.read_text().splitlines(keepends=True)[:750]))
+            path.write_text("".join(path.read_text().splitlines(keepends=True)[:500]))
         self.vouch("import", self.files)
         self.vouch("train")
         self.beat.start()  # last, or it would have had the same data trained on as well

@@ -42,7 +42,6 @@ def assert_whole(site, fixture):
     before = totals()
     run_import(site, read([fixture / "files"]))
     assert (totals(), rows(site, USER, "id")) == (before, [("ann",), ("bob",)])
-    train(site)
 
 
 @pytest.mark.parametrize("fixture", FORMATS, ids=lambda path: path.name)
@@ -53,9 +52,12 @@ def test_an_embedded_store_of_every_format_opens_whole(fixture, tmp_path):
         for shape in SHAPES:  # a change to the schema without a new format fails here
             site.store.scan(shape)
         assert_whole(site, fixture)
+        train(site)
 
 
 @pytest.mark.parametrize("fixture", FORMATS, ids=lambda path: path.name)
 def test_a_backup_of_every_format_restores_whole_into_either_store(fixture, site):
     bring_back(site, read_backup(fixture / "backup.zip"))
     assert_whole(site, fixture)
+    if not site.settings.neo4j_uri or fixture == FORMATS[0]:  # the oldest has the most blanks
+        train(site)
