@@ -4,7 +4,19 @@ from collections.abc import Callable
 
 import polars as pl
 
+from graph.installation import Installation
+from graph.schema import USER
 from graph.shapes import Type
+from graph.stores import Transaction
+
+
+def with_zones(
+    site: Installation, tx: Transaction, rows: pl.DataFrame, user: str = "user"
+) -> pl.DataFrame:
+    """Add the `timezone` of the user in that column, or else the installation's."""
+    zones = tx.find(USER, "id", rows[user].unique(), ("id", "timezone")).rename({"id": user})
+    zoned = rows.join(zones, on=user, how="left", maintain_order="left")
+    return zoned.with_columns(pl.col("timezone").fill_null(site.settings.timezone.key))
 
 
 def _by_zone(rows: pl.DataFrame, column: Callable[[str], pl.Expr]) -> pl.DataFrame:

@@ -3,10 +3,10 @@
 import polars as pl
 
 from graph.activities import CONTEXT, INSTALLS, Activity
-from graph.clock import place_naive_ends, place_naive_times
+from graph.clock import place_naive_ends, place_naive_times, with_zones
 from graph.installation import Installation
 from graph.records import EXPIRED
-from graph.schema import CONTACT, LOCATION, USER
+from graph.schema import CONTACT, LOCATION
 from graph.stores import Transaction
 from graph.writes.inventory import write_feedback, write_installs
 from graph.writes.people import meet_contacts, meet_users
@@ -70,9 +70,7 @@ def _unseen(tx: Transaction, activity: Activity, rows: pl.DataFrame) -> pl.DataF
 def _in_real_time(site: Installation, tx: Transaction, rows: pl.DataFrame) -> pl.DataFrame:
     if not any(rows[name].any() for name in ("naive", "end_naive") if name in rows.columns):
         return rows
-    zones = tx.find(USER, "id", rows["source"], ("id", "timezone")).rename({"id": "source"})
-    zones = zones.with_columns(pl.col("timezone").fill_null(site.settings.timezone.key))
-    rows = place_naive_times(rows.join(zones, on="source", maintain_order="left"))
+    rows = place_naive_times(with_zones(site, tx, rows, "source"))
     if "end" not in rows.columns:
         return rows
     # A time that daylight saving skips is moved forward, and may pass its end.

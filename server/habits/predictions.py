@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from graph.circumstances import with_circumstances
-from graph.clock import place_naive_times, with_local_time
+from graph.clock import place_naive_times, with_local_time, with_zones
 from graph.contacts import hide_numbers
 from graph.errors import InvalidInput
 from graph.files import Reading
@@ -20,7 +20,6 @@ from server.habits.answers import decided
 from server.habits.facts import circumstances, stated
 from server.habits.rulebook import GOALS, Rulebook, Subject, read_rulebook
 from server.live.catalogue import Catalogue
-from workers.habits.cases import with_zones
 
 _ASKED = ("user", "time", "location", CONTACT)
 _ANSWER = pl.Schema(

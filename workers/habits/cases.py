@@ -6,9 +6,8 @@ import polars as pl
 
 from graph.activities import CALLS, USAGE, Activity
 from graph.circumstances import with_circumstances
-from graph.clock import with_local_time
+from graph.clock import with_local_time, with_zones
 from graph.installation import Installation
-from graph.schema import USER
 from graph.shapes import Edge
 from graph.stores import Transaction
 from graph.writes.totals import PAIR, undated_rows
@@ -38,13 +37,6 @@ def read_cases(
         goal: with_circumstances(tx, with_local_time(with_zones(site, tx, rows)))
         for goal, rows in cases.items()
     }
-
-
-def with_zones(site: Installation, tx: Transaction, rows: pl.DataFrame) -> pl.DataFrame:
-    """Add each `user`'s `timezone`."""
-    zones = tx.find(USER, "id", rows["user"].unique(), ("id", "timezone")).rename({"id": "user"})
-    zoned = rows.join(zones, on="user", how="left", maintain_order="left")
-    return zoned.with_columns(pl.col("timezone").fill_null(site.settings.timezone.key))
 
 
 def _rows(

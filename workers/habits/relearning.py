@@ -1,7 +1,7 @@
 """Learning the habits of people whose cases have changed, and storing them beside their edits."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
@@ -12,6 +12,7 @@ import polars as pl
 
 from graph.installation import Installation
 from graph.records import HABITS
+from graph.retention import Writer
 from graph.rules import DEFAULT_CONFIDENCE, contact_numbers, put_rules
 from graph.schema import RULE, USER
 from graph.stores import Transaction
@@ -21,8 +22,6 @@ from workers.habits.cases import read_cases
 from workers.habits.records import Kept, Numbers, circles, learned_id, spelled_out
 
 _ROWS_A_PERSON = 40  # that a write may take
-
-type Writer = Callable[[Callable[[Transaction], None]], None]
 
 
 @dataclass(frozen=True)

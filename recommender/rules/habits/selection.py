@@ -153,10 +153,10 @@ def _mined_at(cases: Cases, items: Sequence[Item], confidence: float, least: int
 def _needed(judge: Judge, habits: list[Habit]) -> list[Habit]:
     """Without those that later ones made redundant, as a circle does one of its contacts."""
     for habit in sorted(habits, key=lambda one: one.mask.sum()):
-        cases, weights = judge.cases, unexplained(judge.cases, habit, habits)
+        weights = unexplained(judge.cases, habit, habits)
         if (
             habit.items
-            and weights is not cases.weights
+            and weights is not judge.cases.weights
             and judge.worth(habit.items, habit.label, habit.mask, weights) <= 0
         ):
             habits = [other for other in habits if other is not habit]
